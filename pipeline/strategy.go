@@ -1,0 +1,163 @@
+package pipeline
+
+import (
+	"strconv"
+	"time"
+)
+
+// Strategy says how Snowflake keeps a pipeline fresh: [DynamicTable] or [StreamTask].
+// Either way the target has the same name, columns and types.
+type Strategy interface{ isStrategy() }
+
+// DynamicTable leaves the refreshing to Snowflake: the target is one dynamic table.
+//
+// Warehouse and one of TargetLag and Downstream are required. Changing RefreshMode or
+// Transient takes a rebuild; [Apply] changes everything else in place.
+type DynamicTable struct {
+	// Warehouse runs the refreshes.
+	Warehouse string
+	// TargetLag is how far the target may fall behind its sources: whole seconds,
+	// one minute at least, and no less than the lag of a dynamic table that it reads.
+	TargetLag time.Duration
+	// Downstream, in place of TargetLag, refreshes the table only when a dynamic table
+	// that reads it needs it. With no such reader it never refreshes.
+	Downstream bool
+	// RefreshMode is RefreshIncremental by default, so that a full refresh is never silent.
+	RefreshMode RefreshMode
+	// InitializeOnSchedule lets the first Apply return before the table is filled; reads
+	// fail until its first refresh. A rebuild always fills the table before publishing it.
+	InitializeOnSchedule bool
+	// ClusterBy names output columns to cluster the table by.
+	ClusterBy []string
+	// Transient does without Fail-safe storage.
+	Transient bool
+
+	// Comment is stored in the target's COMMENT, ahead of firn's marker.
+	Comment string
+	// Revision orders deployments. Apply leaves a target alone if a higher revision is
+	// live, so an old replica in a rolling deploy undoes nothing. Raise it with each change.
+	Revision int
+	// Readers are roles that are granted SELECT on the target. Apply never revokes.
+	Readers []string
+	// AllowPolicies accepts a source that has a row access or masking policy. The target
+	// then shows every reader what the refreshing role sees.
+	AllowPolicies bool
+	// Monitor, if set, adds an alert that watches the refreshes from inside Snowflake.
+	Monitor *Monitor
+}
+
+// StreamTask keeps the target with a stream on each source and a task that runs one MERGE
+// into a state table. The target is a view over that table.
+//
+// The task runs on an interval (Every), on a calendar (Cron) or, with neither, whenever a
+// source changes. In each case it starts no warehouse unless a stream has data.
+// Changing UpdatedAt or CountValues takes a rebuild; [Apply] changes everything else in place.
+type StreamTask struct {
+	// Warehouse runs the task. Empty makes the task serverless.
+	Warehouse string
+	// Every is the interval between runs: whole seconds, from 10 seconds to 8 days.
+	Every time.Duration
+	// Cron is five cron fields and a time zone, such as "0 6 * * MON-FRI Europe/Oslo".
+	Cron string
+	// MinTriggerInterval is the shortest time between runs of a task that has neither
+	// Every nor Cron. Zero is Snowflake's default, 30 seconds.
+	MinTriggerInterval time.Duration
+	// ServerlessSize is the size of a serverless task's first runs, "XSMALL" to "XXLARGE".
+	// Empty is Snowflake's default, MEDIUM.
+	ServerlessSize string
+	// TargetCompletion is how soon a serverless run should end. A serverless task with
+	// neither Every nor Cron requires it.
+	TargetCompletion time.Duration
+	// Timeout ends a run that takes longer. Zero is Snowflake's default, one hour.
+	Timeout time.Duration
+	// Retries is how often a failed run is retried at once, 30 times at most.
+	Retries int
+	// SuspendAfterFailures suspends the task after so many failed runs in a row.
+	// Zero is Snowflake's default, 10; NeverSuspend keeps it running.
+	SuspendAfterFailures int
+	// ErrorIntegration is a notification integration that hears of failed runs.
+	ErrorIntegration string
+	// Then lists statements, such as procedure calls, to run after each successful MERGE.
+	// Each is a child task, and starts when the one before it has succeeded.
+	Then []FollowUp
+
+	// UpdatedAt names an extra, last output column that tells when each group last changed.
+	UpdatedAt string
+	// CountValues keeps COUNT DISTINCT, MIN and MAX from a first stage that counts each
+	// (group, value) pair. It spares rescans of huge groups, and stores a row for each pair.
+	CountValues bool
+	// ClusterByKeys clusters the state table by the pipeline's keys.
+	ClusterByKeys bool
+
+	// Comment is stored in the target's COMMENT, ahead of firn's marker.
+	Comment string
+	// Revision orders deployments. Apply leaves a target alone if a higher revision is
+	// live, so an old replica in a rolling deploy undoes nothing. Raise it with each change.
+	Revision int
+	// Readers are roles that are granted SELECT on the target. Apply never revokes.
+	Readers []string
+	// AllowPolicies accepts a source that has a row access or masking policy. The totals
+	// are right only if the policy shows the deploying session and the task the same values.
+	AllowPolicies bool
+	// Monitor, if set, adds an alert that watches the task from inside Snowflake.
+	Monitor *Monitor
+}
+
+func (DynamicTable) isStrategy() {}
+func (StreamTask) isStrategy()   {}
+
+// NeverSuspend, as [StreamTask.SuspendAfterFailures], keeps a failing task running.
+const NeverSuspend = -1
+
+// FollowUp is a statement that runs after each successful MERGE.
+type FollowUp struct {
+	// Name is an identifier that tells the pipeline's follow-ups apart. It ends the task's name.
+	Name string
+	// SQL is one statement, which goes to Snowflake as written. Qualify its names fully.
+	SQL string
+}
+
+// Monitor describes an alert that sends an email while a pipeline is suspended, failing
+// or overdue, or is about to lose changes to staleness.
+type Monitor struct {
+	// Integration is the email notification integration to send through. Required.
+	Integration string
+	// Recipients are the addresses to send to. One at least is required.
+	Recipients []string
+	// Every is the interval between checks, in whole minutes. Zero is 30 minutes.
+	Every time.Duration
+	// Overdue is how long the pipeline may go without a run before the alert fires.
+	// Zero is three times the longest gap in its schedule, and 15 minutes at least.
+	Overdue time.Duration
+	// Warehouse runs the checks. Empty makes the alert serverless.
+	Warehouse string
+}
+
+// RefreshMode says how a dynamic table refreshes.
+type RefreshMode int
+
+const (
+	// RefreshIncremental processes only the changes. Compile refuses a query that cannot.
+	RefreshIncremental RefreshMode = iota
+	// RefreshAdaptive is incremental, but lets Snowflake recompute when that is cheaper.
+	RefreshAdaptive
+	// RefreshAuto lets Snowflake settle on a mode when it creates the table.
+	RefreshAuto
+	// RefreshFull recomputes the whole result each time.
+	RefreshFull
+)
+
+// String returns the mode as Snowflake spells it.
+func (m RefreshMode) String() string {
+	switch m {
+	case RefreshIncremental:
+		return "INCREMENTAL"
+	case RefreshAdaptive:
+		return "ADAPTIVE"
+	case RefreshAuto:
+		return "AUTO"
+	case RefreshFull:
+		return "FULL"
+	}
+	return "RefreshMode(" + strconv.Itoa(int(m)) + ")"
+}
