@@ -1,0 +1,99 @@
+// Package translate turns Snowflake queries and expressions into DuckDB SQL
+// that gives Snowflake's answers, with Snowflake's types.
+//
+// Every expression is typed here, and its SQL has exactly the DuckDB type that
+// [Storage] gives for that type. No name or function of the input reaches
+// DuckDB: tables and columns get generated names, and functions come from one
+// table. What DuckDB cannot compute exactly is done by the Go functions that
+// [Install] registers.
+package translate
+
+import (
+	"database/sql/driver"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+// Env is what a statement can see. Its errors are returned unchanged.
+type Env interface {
+	// Session returns the settings and the clock, fixed for the statement.
+	Session() Session
+	// Table resolves a *syntax.TableRef that names no CTE, a *syntax.PipeInput,
+	// or a *syntax.TableFunc other than GENERATOR and FLATTEN.
+	Table(syntax.Table) (Relation, error)
+	// Function evaluates a call that this package does not know, such as
+	// CURRENT_SCHEMA(). It reports false if it does not know it either.
+	Function(*syntax.Call) (Scalar, bool, error)
+	// Bind returns a placeholder's value: nil, or one of database/sql's types.
+	Bind(*syntax.Bind) (driver.Value, error)
+}
+
+// Session holds what expressions depend on besides their operands.
+type Session struct {
+	Now       time.Time
+	Zone      *time.Location // TIMEZONE, loaded by name; see [LoadZone]
+	WeekStart int            // WEEK_START: 1 is Monday and 7 Sunday; 0 acts as Monday
+}
+
+// Relation is a set of rows.
+type Relation struct {
+	// SQL can stand in FROM when [Env] gives it: a table's name or a query in
+	// parentheses. From [Query] it is a bare query; see [Relation.Nested].
+	SQL     string
+	Name    dialect.Name // the full name, if it has one, for references such as db.s.t.c
+	Columns []Column
+}
+
+// Nested returns the result of [Query] in a form that can stand in FROM.
+func (r Relation) Nested() Relation {
+	r.SQL = "(" + r.SQL + ")"
+	return r
+}
+
+// Column is one column of a [Relation].
+type Column struct {
+	Name     dialect.Ident
+	Type     dialect.Type
+	Physical string // its name in DuckDB, as SQL; a query's are c1, c2 and so on
+	Hidden   bool   // can be named, but is not part of *
+
+	// An insert that leaves the column out gives it Default, or else
+	// DefaultSQL, a DuckDB expression of the storage type, or else NULL.
+	Default    syntax.Expr
+	DefaultSQL string
+}
+
+// Scalar is a DuckDB expression with its Snowflake type.
+type Scalar struct {
+	SQL  string
+	Type dialect.Type
+}
+
+// Change is an UPDATE, DELETE or MERGE, in pieces of DuckDB SQL.
+type Change struct {
+	TargetAlias string // the pieces read the target's columns as TargetAlias.Physical
+	Source      string // can stand in FROM or beside JOIN, aliases included; empty if there is none
+	On          string // ON or WHERE; never empty
+	Clauses     []Clause
+}
+
+// Action is what a [Clause] does to a row.
+type Action int
+
+// The actions. Only an insert applies to unmatched rows.
+const (
+	UpdateRow Action = iota + 1
+	DeleteRow
+	InsertRow
+)
+
+// Clause is one WHEN of a MERGE, or all that an UPDATE or DELETE does.
+type Clause struct {
+	Action    Action
+	Condition string // empty if there is none
+	// Values has the new value of each of the target's Columns, in its storage
+	// type. It is empty for a hidden column, and one that an update leaves alone.
+	Values []string
+}
