@@ -1,0 +1,155 @@
+// Package dynamic writes the statements for Snowflake dynamic tables, and reads
+// their state and history.
+//
+// A dynamic table holds the result of a query, which Snowflake refreshes to stay
+// within a target lag. Snowflake's default refresh mode, AUTO, silently settles
+// on full refreshes for some queries. The default here is [Incremental], with
+// which such a query fails at creation.
+//
+// Names are written as in SQL: orders and ORDERS are one name, "orders" is
+// another. Methods that end in SQL return statements and run nothing; all but
+// [Table.CreateSQL] read only the fields that they need.
+package dynamic
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/ddl"
+	"github.com/firn/firn/internal/fault"
+	"github.com/firn/firn/internal/sqltext"
+)
+
+// Table describes a dynamic table. Name, Warehouse, Query and one of TargetLag
+// and Downstream are required.
+type Table struct {
+	Name string
+	// TargetLag is how far the table may fall behind its sources: whole seconds,
+	// one minute at least.
+	TargetLag time.Duration
+	// Downstream refreshes the table only when a dynamic table that reads it needs
+	// it. With no such reader it never refreshes.
+	Downstream bool
+	// Warehouse runs the refreshes.
+	Warehouse   string
+	RefreshMode RefreshMode
+	Initialize  Initialize
+	// ClusterBy lists columns or expressions, as SQL.
+	ClusterBy []string
+	// Transient does without Fail-safe storage.
+	Transient bool
+	Comment   string
+	// Query is the SELECT, as SQL.
+	Query string
+
+	// OrReplace atomically replaces a dynamic table of the same name, and fills the new one afresh.
+	OrReplace bool
+	// CopyGrants, with OrReplace, keeps the grants of the table that is replaced.
+	CopyGrants bool
+	// IfNotExists leaves a table of the same name as it is.
+	IfNotExists bool
+}
+
+// RefreshMode says how a dynamic table refreshes.
+type RefreshMode int
+
+// The refresh modes.
+const (
+	Incremental RefreshMode = iota // processes only the changes
+	Adaptive                       // as Incremental, but recomputes when that is cheaper
+	Auto                           // Snowflake picks another mode at creation
+	Full                           // recomputes the whole result
+)
+
+// String returns the mode as Snowflake spells it.
+func (m RefreshMode) String() string {
+	if m < Incremental || m > Full {
+		return "RefreshMode(" + strconv.Itoa(int(m)) + ")"
+	}
+	return [...]string{"INCREMENTAL", "ADAPTIVE", "AUTO", "FULL"}[m]
+}
+
+// Initialize says when a dynamic table is first filled.
+type Initialize int
+
+// The times to fill a table.
+const (
+	OnCreate   Initialize = iota // CREATE returns once the table is filled
+	OnSchedule                   // CREATE returns at once; reads fail until the first refresh
+)
+
+// String returns the choice as Snowflake spells it.
+func (i Initialize) String() string {
+	if i < OnCreate || i > OnSchedule {
+		return "Initialize(" + strconv.Itoa(int(i)) + ")"
+	}
+	return [...]string{"ON_CREATE", "ON_SCHEDULE"}[i]
+}
+
+var lags = ddl.Range{Min: time.Minute, Max: ddl.Forever, Step: time.Second}
+
+// Validate reports everything that [Table.CreateSQL] would refuse, one fault a line.
+func (t Table) Validate() error {
+	_, err := t.CreateSQL()
+	return err
+}
+
+// CreateSQL returns the CREATE DYNAMIC TABLE statement.
+func (t Table) CreateSQL() (string, error) {
+	var faults fault.List
+	kind := ddl.If(t.Transient, "TRANSIENT ") + "DYNAMIC TABLE"
+	head := ddl.Head{Kind: kind, Name: t.Name, OrReplace: t.OrReplace, IfNotExists: t.IfNotExists}.Render(&faults)
+	clauses := sqltext.Lines(
+		t.lag(&faults),
+		t.warehouse(&faults),
+		"REFRESH_MODE = "+t.RefreshMode.String(),
+		"INITIALIZE = "+t.Initialize.String(),
+		t.clusterBy(&faults),
+		ddl.Property("COMMENT", ddl.Literal(t.Comment)),
+		ddl.If(t.CopyGrants, "COPY GRANTS"),
+	)
+	t.checkOptions(&faults)
+	query := ddl.Fragment(&faults, "Query", t.Query)
+	return ddl.Result(sqltext.Lines(ddl.Under(head, clauses), ddl.Under("AS", query)), faults)
+}
+
+func (t Table) checkOptions(faults *fault.List) {
+	if t.RefreshMode < Incremental || t.RefreshMode > Full {
+		faults.Add("RefreshMode", t.RefreshMode.String(), "there is no such mode", "use Incremental, Adaptive, Auto or Full")
+	}
+	if t.Initialize != OnCreate && t.Initialize != OnSchedule {
+		faults.Add("Initialize", t.Initialize.String(), "there is no such choice", "use OnCreate or OnSchedule")
+	}
+	if t.CopyGrants && !t.OrReplace {
+		faults.Add("CopyGrants", "", "there is no table to copy them from", "set OrReplace too")
+	}
+}
+
+func (t Table) lag(faults *fault.List) string {
+	switch {
+	case t.Downstream && t.TargetLag != 0:
+		faults.Add("TargetLag", t.TargetLag.String(), "Downstream is set too", "set one of them")
+	case t.Downstream:
+		return "TARGET_LAG = DOWNSTREAM"
+	case t.TargetLag == 0:
+		faults.Add("TargetLag", "", "it is required", "set it to 1 minute or more, or set Downstream")
+	}
+	lags.Check(faults, "TargetLag", t.TargetLag)
+	return "TARGET_LAG = " + dialect.Quote(ddl.Span(t.TargetLag, ddl.Day))
+}
+
+func (t Table) warehouse(faults *fault.List) string {
+	if t.Warehouse == "" {
+		faults.Add("Warehouse", "", "it is required", "name the warehouse that runs the refreshes")
+	}
+	return "WAREHOUSE = " + ddl.OptionalIdent(faults, "Warehouse", t.Warehouse)
+}
+
+func (t Table) clusterBy(faults *fault.List) string {
+	keys := make([]string, len(t.ClusterBy))
+	for i, key := range t.ClusterBy {
+		keys[i] = ddl.Fragment(faults, "ClusterBy", key)
+	}
+	return ddl.If(len(keys) > 0, "CLUSTER BY "+sqltext.Tuple(keys))
+}
