@@ -1,0 +1,145 @@
+package syntax
+
+import "strings"
+
+// tables parses what follows FROM.
+func (p *parser) tables() Table {
+	defer p.closeScope(p.openScope())
+	left := p.joins(p.table())
+	for p.at(",") {
+		left = &Join{Pos: p.next().Pos, Kind: CommaJoin, Left: left, Right: p.joins(p.table())}
+		p.grow()
+	}
+	return left
+}
+
+func (p *parser) joins(left Table) Table {
+	for p.at("JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL") {
+		left = p.join(left)
+		p.grow()
+	}
+	p.refuse("write a join and keep the nearest row with QUALIFY", "ASOF JOIN")
+	return left
+}
+
+func (p *parser) join(left Table) *Join {
+	join := &Join{Pos: p.pos(), Kind: InnerJoin, Left: left, Natural: p.accept("NATURAL")}
+	if side := p.choose("LEFT", "RIGHT", "FULL"); side != "" {
+		join.Kind = JoinKind(side)
+		p.accept("OUTER")
+	} else if p.choose("INNER", "CROSS") == "CROSS" {
+		join.Kind = CrossJoin
+	}
+	p.expect("JOIN")
+	join.Right = p.table()
+	if (join.Natural || join.Kind == CrossJoin) && p.at("ON", "USING") {
+		p.fail("a NATURAL or CROSS join takes no condition; remove it, or write a plain JOIN")
+	}
+	if p.accept("USING") {
+		join.Using = p.idents()
+	} else {
+		join.On = p.clause("ON")
+	}
+	return join
+}
+
+func (p *parser) table() Table {
+	defer p.leave(p.enter())
+	pos := p.pos()
+	lateral := p.accept("LATERAL")
+	switch {
+	case p.at("TABLE (") && p.peek(2).Kind == StringToken:
+		p.accept("TABLE (")
+		return p.history(&TableRef{Pos: pos, Name: p.nameInText()})
+	case p.accept("TABLE ("):
+		call := p.namedCall()
+		p.expect(")")
+		return &TableFunc{pos, lateral, call, p.alias()}
+	case p.at("( SELECT", "( WITH", "( VALUES"), lateral && p.at("("):
+		return &Derived{pos, lateral, p.queryInParentheses(), p.alias()}
+	case lateral:
+		return &TableFunc{pos, lateral, p.namedCall(), p.alias()}
+	case p.at("VALUES"):
+		return &Derived{Pos: pos, Query: &Query{Pos: pos, Body: p.values(p.expr)}, Alias: p.alias()}
+	case p.accept("("):
+		return p.tableInParentheses(pos)
+	case p.token().Kind == DollarToken && p.pipes > 0:
+		return &PipeInput{pos, p.ordinal(), p.alias()}
+	case p.at("@"):
+		p.fail("reading from a stage is not supported; load the files into a table")
+	}
+	return p.history(p.tableName())
+}
+
+// tableInParentheses parses a join, or a query that itself starts with a parenthesis.
+func (p *parser) tableInParentheses(pos Pos) Table {
+	inner := p.table()
+	if derived, ok := inner.(*Derived); ok && derived.Alias.Name.IsZero() && !p.token().in(joinWords) {
+		query := p.continueQuery(derived.Query)
+		p.expect(")")
+		return &Derived{Pos: pos, Query: query, Alias: p.alias()}
+	}
+	inner = p.joins(inner)
+	p.expect(")")
+	return inner
+}
+
+func (p *parser) tableName() *TableRef {
+	if p.token().in(joinWords) {
+		p.expected("the name of a table")
+	}
+	return &TableRef{Pos: p.pos(), Name: p.name()}
+}
+
+// history parses the time travel and the alias after the name of a table.
+func (p *parser) history(table *TableRef) *TableRef {
+	if p.accept("CHANGES (") {
+		p.expect("INFORMATION =>")
+		table.Changes = p.expect("DEFAULT", "APPEND_ONLY")
+		p.expect(")")
+		if !p.at("AT (", "BEFORE (") {
+			p.expected("AT (...) or BEFORE (...) after CHANGES")
+		}
+	}
+	table.At = p.moment("AT (", "BEFORE (")
+	if table.Changes != "" {
+		table.End = p.moment("END (")
+	}
+	table.Alias = p.alias()
+	return table
+}
+
+// moment parses a point in time that starts with one of the openings, or returns nil.
+func (p *parser) moment(openings ...string) *Moment {
+	pos := p.pos()
+	opening := p.choose(openings...)
+	if opening == "" {
+		return nil
+	}
+	moment := &Moment{Pos: pos, Before: strings.HasPrefix(opening, "BEFORE")}
+	moment.Kind = p.expect("TIMESTAMP", "OFFSET", "STATEMENT", "STREAM")
+	p.expect("=>")
+	moment.Value = p.expr()
+	p.expect(")")
+	return moment
+}
+
+func (p *parser) alias() Alias {
+	p.refuseTableOperators()
+	if p.at("AS") && p.peek(1).in(joinWords) {
+		p.failAt(p.peek(1).Pos, `%s cannot be the alias of a table; choose another, or write "%[1]s"`, p.peek(1).Value)
+	}
+	alias := Alias{Name: p.aliasName()}
+	if !alias.Name.IsZero() {
+		alias.Columns = p.optionalIdents()
+		p.refuseTableOperators()
+	}
+	return alias
+}
+
+func (p *parser) refuseTableOperators() {
+	p.refuse("filter with WHERE", "SAMPLE", "TABLESAMPLE")
+	p.refuse("write one conditional aggregate for each column", "PIVOT (")
+	p.refuse("write one query for each column, joined by UNION ALL", "UNPIVOT (")
+	p.refuse("use window functions", "MATCH_RECOGNIZE (")
+}

@@ -1,0 +1,108 @@
+package syntax
+
+import "slices"
+
+// maxOptions is more than any statement has, and keeps the search for a repeated key cheap.
+const maxOptions = 200
+
+func (p *parser) atOption() bool { return p.token().Kind == WordToken && p.peek(1).is("=") }
+
+// options adds a run of KEY = value to those already read. Commas between them are optional.
+func (p *parser) options(options []Option) []Option {
+	for more := true; more; more = p.accept(",") || p.atOption() {
+		option := p.option()
+		switch {
+		case slices.ContainsFunc(options, func(o Option) bool { return o.Key == option.Key }):
+			p.failAt(option.Pos, "%s is set twice; keep one", abridge(option.Key))
+		case len(options) == maxOptions:
+			p.failAt(option.Pos, "a statement takes at most %d options", maxOptions)
+		}
+		options = append(options, option)
+	}
+	return options
+}
+
+func (p *parser) option() Option {
+	option := Option{Pos: p.pos(), Key: p.take(WordToken, "an option, as KEY = value")}
+	if option.Key == "LAG" {
+		option.Key = "TARGET_LAG"
+	}
+	p.expect("=")
+	switch token := p.token(); {
+	case token.Kind == StringToken:
+		option.Kind, option.Value = StringOption, p.quotedText()
+	case token.Kind == NumberToken, p.at("-", "+"):
+		option.Kind, option.Value = NumberOption, p.sign()+p.take(NumberToken, "a number")
+	case token.is("("):
+		option.Kind, option.Value = ListOption, p.skipGroup()
+	case token.isName(), token.is("ALL"), token.is("NULL"):
+		option.Kind, option.Name = WordOption, p.nameOf(token.Pos, p.dotted(p.identOf(p.next())))
+		option.Value = option.Name.Object.Stored()
+	default:
+		p.expectedName("a value for " + abridge(option.Key))
+	}
+	return option
+}
+
+// commonClause parses one of the clauses that every CREATE may have, and reports whether there was one.
+func (p *parser) commonClause(create *Create) bool {
+	switch {
+	case p.atOption(), p.at("WITH") && p.peek(2).is("=") && p.accept("WITH"):
+		create.Options = p.options(create.Options)
+	case p.accept("COPY GRANTS"):
+		create.CopyGrants = true
+	default:
+		return p.skipTags()
+	}
+	return true
+}
+
+func (p *parser) commonClauses(create *Create) {
+	for more := true; more; {
+		more = p.commonClause(create)
+	}
+}
+
+func (p *parser) skipTags() bool {
+	if !p.at("WITH TAG (", "TAG (", "WITH CONTACT (") {
+		return false
+	}
+	p.accept("WITH")
+	p.next()
+	p.skipGroup()
+	return true
+}
+
+// clustering parses what follows CLUSTER BY.
+func (p *parser) clustering() *Clustering {
+	p.accept("LINEAR")
+	p.expect("(")
+	start := p.index
+	clustering := &Clustering{Keys: list(p, p.expr)}
+	clustering.Text = p.textFrom(start)
+	p.closeList(")")
+	return clustering
+}
+
+func (p *parser) condition() *Condition {
+	start := p.index
+	x := p.expr()
+	return &Condition{x, p.textFrom(start)}
+}
+
+// rowAccess parses what follows ROW ACCESS POLICY.
+func (p *parser) rowAccess() *Policy {
+	policy := &Policy{Name: p.name()}
+	p.expect("ON")
+	policy.Columns = p.idents()
+	return policy
+}
+
+// masking parses what follows MASKING POLICY.
+func (p *parser) masking() *Policy {
+	policy := &Policy{Name: p.name()}
+	if p.accept("USING") {
+		policy.Columns = p.idents()
+	}
+	return policy
+}

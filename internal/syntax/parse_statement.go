@@ -1,0 +1,105 @@
+package syntax
+
+// body parses a statement and keeps its text.
+func (p *parser) body() Body {
+	start := p.index
+	statement := p.statement()
+	return Body{statement, p.textFrom(start)}
+}
+
+// statement parses a statement, with any that are piped after it.
+func (p *parser) statement() Statement {
+	defer p.leave(p.enter())
+	pos := p.pos()
+	first := p.singleStatement()
+	if !p.at("->>") {
+		return first
+	}
+	pipe := &Pipe{pos, []Statement{first}}
+	p.pipes++
+	for p.accept("->>") {
+		pipe.Statements = append(pipe.Statements, p.singleStatement())
+	}
+	p.pipes--
+	return pipe
+}
+
+func (p *parser) singleStatement() Statement {
+	pos := p.pos()
+	switch {
+	case p.at("SELECT", "WITH", "("):
+		return p.query()
+	case p.accept("INSERT"):
+		return p.insert(pos)
+	case p.accept("UPDATE"):
+		return p.update(pos)
+	case p.accept("DELETE"):
+		return p.delete(pos)
+	case p.accept("MERGE"):
+		return p.merge(pos)
+	case p.accept("TRUNCATE TABLE", "TRUNCATE"):
+		return &Truncate{pos, p.accept("IF EXISTS"), p.name()}
+	case p.accept("CREATE"):
+		return p.create(pos)
+	case p.accept("ALTER"):
+		return p.alter(pos)
+	case p.accept("COMMENT"):
+		return p.commentOn(pos)
+	case p.accept("DROP"):
+		return p.drop(pos)
+	case p.accept("SHOW"):
+		return p.show(pos)
+	case p.accept("DESCRIBE", "DESC"):
+		return &Describe{pos, p.kind(), p.name()}
+	case p.at("GRANT", "REVOKE"):
+		return p.grant(pos)
+	}
+	return p.controlStatement(pos)
+}
+
+func (p *parser) controlStatement(pos Pos) Statement {
+	switch {
+	case p.accept("BEGIN TRANSACTION", "BEGIN WORK", "START TRANSACTION"), p.at("BEGIN NAME") && p.accept("BEGIN"):
+		if p.accept("NAME") {
+			p.ident()
+		}
+		return &Begin{pos}
+	case p.accept("BEGIN"):
+		if p.atEnd() || p.at(";") {
+			return &Begin{pos}
+		}
+		return p.block(pos)
+	case p.accept("COMMIT WORK", "COMMIT"):
+		return &Commit{pos}
+	case p.accept("ROLLBACK WORK", "ROLLBACK"):
+		return &Rollback{pos}
+	case p.accept("USE"):
+		return &Use{pos, Kind(p.choose("DATABASE", "SCHEMA", "WAREHOUSE", "ROLE")), p.name()}
+	case p.accept("EXECUTE IMMEDIATE"):
+		return &ExecuteImmediate{pos, p.quotedText()}
+	case p.accept("EXECUTE"):
+		execute := &Execute{Pos: pos, Kind: Kind(p.expect("TASK", "ALERT")), Name: p.name()}
+		execute.Await = execute.Kind == KindTask && p.accept("AWAIT")
+		return execute
+	case p.accept("CALL"):
+		return &CallProcedure{pos, p.namedCall()}
+	}
+	p.refuse("a block may hold only SQL statements and RETURN", "DECLARE", "LET", "EXCEPTION", "IF", "FOR", "WHILE", "LOOP")
+	p.refuse("load rows with INSERT", "COPY", "PUT")
+	p.expected("a statement such as SELECT or CREATE")
+	return nil
+}
+
+func (p *parser) block(pos Pos) *Block {
+	block := &Block{Pos: pos}
+	for more := true; more; more = !p.atEnd() && !p.at("END") {
+		if p.at("RETURN") {
+			block.Statements = append(block.Statements, &Return{p.next().Pos, p.expr()})
+		} else {
+			block.Statements = append(block.Statements, p.statement())
+		}
+		p.expect(";")
+	}
+	p.expect("END")
+	return block
+}
