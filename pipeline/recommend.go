@@ -1,0 +1,179 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/firn/firn/internal/ddl"
+	"github.com/firn/firn/internal/fault"
+)
+
+// breakEvenShare is the share of a table's rows, changed between two refreshes,
+// from which recomputing is faster than merging. See docs/performance.md.
+const breakEvenShare = 0.10
+
+const (
+	// smallTeam is the largest team that is better off with nothing to operate.
+	smallTeam = 2
+
+	shortestTaskInterval = 10 * time.Second
+	shortestTargetLag    = time.Minute
+	// longestAdvisedInterval keeps well clear of the retention at which changes are lost.
+	longestAdvisedInterval = 24 * time.Hour
+)
+
+// Answers describes a workload and the people who run it, for [Recommend].
+// Rows, Lag and Warehouse are required.
+type Answers struct {
+	// Rows is the size of the source table.
+	Rows int64
+	// ChangesPerHour is how many of its rows are inserted, updated or deleted in an hour.
+	ChangesPerHour int64
+	// Lag is how far the target may fall behind: 10 seconds at least.
+	Lag time.Duration
+	// NeedsCalls means that a procedure or an outside service must be called after a refresh.
+	NeedsCalls bool
+	// Then lists those calls, if they are known already. It implies NeedsCalls.
+	Then []FollowUp
+	// NeedsMergeControl means that you must decide when the merge runs, or review how.
+	NeedsMergeControl bool
+	// TeamSize is how many people operate the pipelines. Zero is unknown.
+	TeamSize int
+	// Warehouse is to run the refreshes.
+	Warehouse string
+}
+
+// Recommendation is the advice that [Recommend] gives.
+type Recommendation struct {
+	// Strategy is ready for [Pipeline.Compile].
+	Strategy Strategy
+	// Reasons are sentences, the deciding ones first.
+	Reasons []string
+	// ChangedRows is what an incremental refresh reads, counting an update as one row.
+	// A join, or a measure that [Pipeline.Explain] says rescans, reads more.
+	ChangedRows int64
+	// Ratio is how many rows a full recompute reads for each of those: 500 means
+	// 1 in 500. It is zero if nothing changes.
+	Ratio float64
+	// IncrementalPays is false when so much changes that recomputing is likely faster.
+	IncrementalPays bool
+}
+
+// String returns the name of the strategy, and then one reason a line.
+func (r Recommendation) String() string {
+	name := "dynamic table"
+	if _, ok := r.Strategy.(StreamTask); ok {
+		name = "stream + task"
+	}
+	return strings.Join(append([]string{name}, r.Reasons...), "\n- ")
+}
+
+// Recommend picks a strategy: a dynamic table, unless something is needed that
+// only a stream and a task can do. It reports every fault in the answers at once.
+func Recommend(a Answers) (Recommendation, error) {
+	if err := a.validate(); err != nil {
+		return Recommendation{}, err
+	}
+	every := min(a.Lag, longestAdvisedInterval).Truncate(time.Second)
+	r := Recommendation{ChangedRows: a.changesIn(every)}
+	r.IncrementalPays = float64(r.ChangedRows) < breakEvenShare*float64(a.Rows)
+	if r.ChangedRows > 0 {
+		r.Ratio = float64(a.Rows) / float64(r.ChangedRows)
+	}
+	if needs := a.needsOfATask(); len(needs) > 0 {
+		r.Strategy = StreamTask{Warehouse: a.Warehouse, Every: every, Then: slices.Clone(a.Then)}
+		r.Reasons = slices.Concat(needs, a.taskReasons(every, r))
+	} else {
+		r.Strategy, r.Reasons = a.dynamicTable(every, r)
+	}
+	if every < a.Lag.Truncate(time.Second) {
+		r.Reasons = append(r.Reasons, "It refreshes daily, although the lag allows less, so that no change waits near the end of its retention.")
+	}
+	return r, nil
+}
+
+func (a Answers) validate() error {
+	var faults fault.List
+	if a.Rows <= 0 {
+		faults.Add("Rows", strconv.FormatInt(a.Rows, 10), "it must be positive", "give the size that you expect")
+	}
+	if a.ChangesPerHour < 0 {
+		faults.Add("ChangesPerHour", strconv.FormatInt(a.ChangesPerHour, 10), "it is negative", "count a deleted row as one change")
+	}
+	if a.Lag < shortestTaskInterval {
+		faults.Add("Lag", a.Lag.String(), "Snowflake refreshes nothing that often", "allow 10 seconds or more, or query the source itself")
+	}
+	if a.TeamSize < 0 {
+		faults.Add("TeamSize", strconv.Itoa(a.TeamSize), "it is negative", "leave it zero if it is unknown")
+	}
+	faults.Ident("Warehouse", a.Warehouse)
+	return faults.Err()
+}
+
+func (a Answers) changesIn(d time.Duration) int64 {
+	changes := math.Ceil(float64(a.ChangesPerHour) * d.Seconds() / time.Hour.Seconds())
+	if changes >= math.MaxInt64 {
+		return math.MaxInt64
+	}
+	return int64(changes)
+}
+
+// needsOfATask returns the reasons, if any, that rule a dynamic table out.
+func (a Answers) needsOfATask() []string {
+	var needs []string
+	if a.NeedsCalls || len(a.Then) > 0 {
+		needs = append(needs, "A dynamic table cannot call a procedure or an outside service. StreamTask.Then runs such calls after each successful MERGE.")
+	}
+	if a.NeedsMergeControl {
+		needs = append(needs, "A task runs a MERGE that you can read, at times that you choose. To write your own, use packages stream, task and merge.")
+	}
+	if a.Lag < shortestTargetLag {
+		needs = append(needs, "A dynamic table lags by a minute at least. A task can run every 10 seconds.")
+	}
+	return needs
+}
+
+func (a Answers) taskReasons(every time.Duration, r Recommendation) []string {
+	reasons := []string{
+		fmt.Sprintf("The task starts every %s, and the time that it runs adds to the lag.", ddl.Span(every, time.Hour)),
+		a.costReason(r),
+	}
+	if !r.IncrementalPays {
+		reasons = append(reasons, "The totals will be right, but a task that recomputes the table would likely cost less.")
+	}
+	if a.hasSmallTeam() {
+		reasons = append(reasons, "A stream can go stale and a task can be suspended. In a small team, set StreamTask.Monitor to hear of either.")
+	}
+	return reasons
+}
+
+func (a Answers) dynamicTable(lag time.Duration, r Recommendation) (DynamicTable, []string) {
+	table := DynamicTable{Warehouse: a.Warehouse, TargetLag: lag}
+	reasons := []string{"Plain SELECT, JOIN and GROUP BY need no more than one object, which Snowflake refreshes."}
+	if a.hasSmallTeam() {
+		reasons = append(reasons, "A small team has no stream or task to look after.")
+	}
+	reasons = append(reasons, a.costReason(r))
+	if !r.IncrementalPays {
+		table.RefreshMode = RefreshFull
+		reasons = append(reasons, "The refresh mode is therefore FULL. Such a table cannot feed a stream.")
+	}
+	return table, reasons
+}
+
+func (a Answers) hasSmallTeam() bool { return 0 < a.TeamSize && a.TeamSize <= smallTeam }
+
+func (a Answers) costReason(r Recommendation) string {
+	switch {
+	case r.ChangedRows == 0:
+		return "While nothing changes, a refresh reads no rows and starts no warehouse."
+	case r.IncrementalPays:
+		return fmt.Sprintf("A refresh reads about %d changed rows instead of all %d: 1 in %.0f.", r.ChangedRows, a.Rows, r.Ratio)
+	}
+	return fmt.Sprintf("Incremental refresh does not pay: %.0f%% of the rows change between refreshes, and recomputing wins from about %.0f%%.",
+		100/r.Ratio, 100*breakEvenShare)
+}
