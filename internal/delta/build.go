@@ -1,0 +1,231 @@
+package delta
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+)
+
+// Limits on one definition.
+const (
+	MaxSources = 32
+	MaxStages  = 64
+	MaxOutputs = 4096
+)
+
+// Locator says where in a definition's text an expression stands.
+type Locator func(*expr.Expr) (line, column int)
+
+// Build checks a draft, and returns it in the one form that its meaning has.
+// The error lists every fault. Stages must have been built already, and locate
+// may be nil.
+func Build(draft Definition, locate Locator) (*Definition, error) {
+	c := checker{Definition: &draft, locate: locate}
+	c.sources()
+	c.stages()
+	c.columns()
+	c.rowClauses()
+	c.outputs()
+	c.grouping()
+	if err := c.faults.Err(); err != nil {
+		return nil, err
+	}
+	return draft.normalized(), nil
+}
+
+func (d *Definition) normalized() *Definition {
+	written, ordered := expr.NewSet(d.Keys...), expr.Set{}
+	for _, o := range d.Outputs {
+		if written.Has(o.Expr) {
+			ordered.Add(o.Expr)
+		}
+	}
+	for _, key := range written.List {
+		ordered.Add(key)
+	}
+	d.Keys = ordered.List
+
+	// Where QUALIFY keeps only row 1, a selected row number is that constant.
+	d.Outputs = slices.Clone(d.Outputs)
+	for _, condition := range d.Qualify.Conjuncts() {
+		window := FirstRowWindow(condition)
+		for i, o := range d.Outputs {
+			if window != nil && o.Expr.Equal(window) {
+				d.Outputs[i].Expr = expr.Must(expr.Cast(expr.Int(1), window.Type))
+			}
+		}
+	}
+	return d
+}
+
+type checker struct {
+	*Definition
+	locate Locator
+	faults fault.List
+}
+
+func (c *checker) refuse(field string, e *expr.Expr, problem, fix string) {
+	f := fault.Fault{Field: field, Value: e.String(), Problem: problem, Fix: fix}
+	if c.locate != nil {
+		f.Line, f.Column = c.locate(e)
+	}
+	c.faults.Include(field, f)
+}
+
+func (c *checker) sources() {
+	switch n := len(c.Sources); {
+	case n == 0:
+		c.faults.Add("From", "", "the pipeline has no source", "name a table")
+	case n > MaxSources:
+		c.faults.Add("Join", "", fmt.Sprintf("the pipeline reads %d tables, and the limit is %d", n, MaxSources), "split it into a chain")
+	}
+	for i, s := range c.Sources {
+		earlier := c.Sources[:i]
+		switch {
+		case s.Table.IsZero():
+		case slices.ContainsFunc(earlier, func(o Source) bool { return o.Alias == s.Alias }):
+			c.faults.Add("Join", s.Table.String(), "two sources are called "+s.Alias.String(), "give each its own alias")
+		case slices.ContainsFunc(earlier, func(o Source) bool { return c.tableOf(o) == c.tableOf(s) && o.AppendOnly != s.AppendOnly }):
+			c.faults.Add("Changes", s.Table.String(), "the table is read both as append-only and not", "declare it the same way each time")
+		case s.Stage != nil && s.AppendOnly:
+			c.faults.Add("Changes", s.Table.String(), "a stage updates its rows, so it is not append-only", "declare that on the stage's own source")
+		}
+	}
+}
+
+// stages holds labels apart, from each other and from tables, as CTEs must be.
+func (c *checker) stages() {
+	inner := c.Inner()
+	if len(inner) > MaxStages {
+		c.faults.Add("From", "", fmt.Sprintf("the pipeline has %d stages, and the limit is %d", len(inner), MaxStages), "split it into a chain")
+		return
+	}
+	labels := map[string]*Definition{}
+	for _, stage := range inner {
+		labels[strings.ToUpper(stage.Name.String())] = stage
+	}
+	for _, reader := range append(inner, c.Definition) {
+		for _, s := range reader.Sources {
+			switch first := labels[strings.ToUpper(s.Table.String())]; {
+			case first == nil || first == s.Stage:
+			case s.Stage == nil || s.Table != first.Name || !s.Stage.SameMeaning(first):
+				c.faults.Add("From", s.Table.String(), "a stage has the name of another stage or of a table", "rename the stage")
+			}
+		}
+	}
+	if slices.ContainsFunc(c.BaseTables(), func(t Table) bool { return t.Name == c.Name && !c.Name.IsZero() }) && !c.Name.IsZero() {
+		c.faults.Add("Name", c.Name.String(), "the pipeline would read its own target", "give it a name that no source has")
+	}
+}
+
+// SameMeaning reports whether two stages compute the same from the same names.
+func (d *Definition) SameMeaning(other *Definition) bool {
+	return maps.Equal(d.Fingerprint(), other.Fingerprint())
+}
+
+func (c *checker) columns() {
+	type column struct {
+		table dialect.Name
+		name  dialect.Ident
+	}
+	declared := map[column]dialect.Type{}
+	for _, e := range columnsOf(slices.Collect(c.expressions())...) {
+		i := c.sourceOf(e)
+		if i < 0 {
+			if len(c.Sources) > 0 {
+				c.refuse("column", e, "the pipeline has no source called "+e.Column.Table.String(), "join that source, or name one that it has")
+			}
+			continue
+		}
+		s := c.Sources[i]
+		key := column{c.tableOf(s), e.Column.Name}
+		switch t, seen := declared[key]; {
+		case seen && t != e.Type:
+			c.refuse("column", e, fmt.Sprintf("it is declared as both %s and %s", t, e.Type), "declare it once, and reuse that value")
+		case isStreamColumn(e.Column.Name):
+			c.refuse("column", e, "the name clashes with the columns that a stream adds", "rename it in a view, and read that")
+		case s.Stage != nil && !slices.Contains(s.Stage.Columns(), dialect.Column{Name: key.name, Type: e.Type}):
+			c.refuse("column", e, fmt.Sprintf("the stage %s has no such column of type %s", s.Table, e.Type), "take it from the stage with Column")
+		}
+		declared[key] = e.Type
+	}
+}
+
+func isStreamColumn(name dialect.Ident) bool { return strings.HasPrefix(name.Stored(), "METADATA$") }
+
+// sourceOf returns the position of a column's source, or -1.
+func (d *Definition) sourceOf(column *expr.Expr) int {
+	return slices.IndexFunc(d.Sources, func(s Source) bool { return s.Alias == column.Column.Table })
+}
+
+func (c *checker) rowClauses() {
+	for i, s := range c.Sources {
+		c.perRow("ON", s.On, "move the condition to HAVING")
+		for _, column := range columnsOf(s.On) {
+			if c.sourceOf(column) > i {
+				c.refuse("ON", column, "its table "+column.Column.Table.String()+" is joined later", "reorder the joins")
+			}
+		}
+	}
+	c.perRow("WHERE", c.Filter, "move the condition to HAVING or QUALIFY")
+	for _, key := range c.Keys {
+		c.perRow("GROUP BY", key, "group in a second stage")
+		if key.IsNull() {
+			c.refuse("GROUP BY", key, "a key needs a type", "cast it, as in NULL::VARCHAR")
+		}
+	}
+	if c.Having.Has(expr.Windows) {
+		c.refuse("HAVING", c.Having.Origin(expr.Windows), "a window is computed after HAVING", "move the condition to QUALIFY")
+	}
+	if c.Qualify != nil && !anyHas(expr.Windows, c.results()...) {
+		c.refuse("QUALIFY", c.Qualify, "there is no window function to qualify by", "move the condition to WHERE or HAVING")
+	}
+}
+
+func (c *checker) perRow(clause string, e *expr.Expr, fix string) {
+	if part := e.Origin(expr.Aggregates | expr.Windows); part != nil {
+		c.refuse(clause, part, "it is computed from many rows, and "+clause+" looks at one", fix)
+	}
+}
+
+func (c *checker) outputs() {
+	switch n := len(c.Outputs); {
+	case n == 0:
+		c.faults.Add("Measures", "", "the target would have no columns", "add a key or a measure")
+	case n > MaxOutputs:
+		c.faults.Add("Measures", "", fmt.Sprintf("the target would have %d columns, and the limit is %d", n, MaxOutputs), "split the pipeline")
+	}
+	seen := map[dialect.Ident]bool{}
+	for _, o := range c.Outputs {
+		field := "column " + o.Name.String() + " ="
+		switch {
+		case seen[o.Name]:
+			c.refuse(field, o.Expr, "an earlier column has the same name, as unquoted names ignore case", "rename one")
+		case isStreamColumn(o.Name):
+			c.refuse(field, o.Expr, "the name "+o.Name.Stored()+" clashes with the columns that a stream adds", "choose one that does not start with METADATA$")
+		case o.Expr.Type.Kind == 0:
+			c.refuse(field, o.Expr, "it has no type", "cast it, as in NULL::VARCHAR")
+		}
+		seen[o.Name] = true
+	}
+}
+
+func (c *checker) grouping() {
+	if !c.isGrouped() {
+		if c.Having != nil {
+			c.refuse("HAVING", c.Having, "nothing is grouped", "move the condition to WHERE")
+		}
+		return
+	}
+	keys := expr.NewSet(c.Keys...)
+	for _, part := range partsOf(func(e *expr.Expr) bool { return e.IsColumn() || e.IsAggregate() || keys.Has(e) }, c.results()...) {
+		if part.IsColumn() && !keys.Has(part) {
+			c.refuse("column", part, "it is neither a key nor inside an aggregate", "group by it, or aggregate it")
+		}
+	}
+}

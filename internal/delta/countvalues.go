@@ -1,0 +1,146 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+)
+
+// CountingValues returns a definition with the same result that rescans no
+// source for DISTINCT aggregates, MIN and MAX. A first stage counts the rows of
+// each (group, value) pair, which takes signed sums alone. The second then
+// counts pairs, and finds a lost extreme among them.
+func (d *Definition) CountingValues() (*Definition, error) {
+	labels := newNamer()
+	for _, stage := range append(d.Inner(), d) {
+		for _, s := range stage.Sources {
+			labels.reserve(s.Table.Object)
+		}
+	}
+	split := false
+	counting, err := d.EachStage(func(stage *Definition) (*Definition, error) {
+		value, err := stage.countedValue()
+		if value == nil {
+			return stage, err
+		}
+		split = true
+		return stage.splitBy(value, labels.fresh("pairs")), nil
+	})
+	if err == nil && !split {
+		err = fault.Fault{Field: "CountValues", Problem: "the pipeline has no DISTINCT aggregate, MIN or MAX to count values for", Fix: "leave it unset"}
+	}
+	return counting, err
+}
+
+// dependsOnValues reports whether an aggregate is a function of the set of its inputs.
+func dependsOnValues(e *expr.Expr) bool {
+	return e.Distinct && len(e.Args) == 1 || e.Distinct && e.Op() == "LISTAGG" || e.Upkeep() == expr.Least || e.Upkeep() == expr.Greatest
+}
+
+// conditional splits IFF(condition, value, NULL). Anything else is a value with no condition.
+func conditional(e *expr.Expr) (condition, value *expr.Expr) {
+	if (e.Op() == "IFF" || e.Op() == "CASE") && len(e.Args) == 3 && e.Args[2].IsNull() {
+		return e.Args[0], e.Args[1]
+	}
+	return nil, e
+}
+
+func (d *Definition) storedAggregates() []*expr.Expr {
+	results := d.results()
+	for i, e := range results {
+		results[i] = e.Reduced()
+	}
+	return partsOf((*expr.Expr).IsAggregate, results...)
+}
+
+// countedValue returns the one value whose pairs would spare d its rescans, or nil.
+func (d *Definition) countedValue() (*expr.Expr, error) {
+	var values expr.Set
+	var faults fault.List
+	for _, e := range d.storedAggregates() {
+		switch {
+		case dependsOnValues(e):
+			condition, value := conditional(e.Args[0])
+			if condition != nil && value.Has(expr.Fallible) {
+				value = e.Args[0] // the condition may be what keeps it from failing
+			}
+			values.Add(value)
+		case e.Upkeep() == expr.Rescanned:
+			faults.Add("CountValues", e.String(), "it needs every row of its group, which counted values do not give", "move it to a pipeline of its own")
+		}
+	}
+	switch {
+	case len(values.List) == 0:
+		return nil, nil
+	case len(values.List) > 1:
+		faults.Add("CountValues", values.List[1].String(), "values are counted for one expression, and "+values.List[0].String()+" is another", "give each its own pipeline")
+	}
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	return values.List[0], nil
+}
+
+// splitBy returns d as a second stage over one that also groups by value.
+func (d *Definition) splitBy(value *expr.Expr, label dialect.Ident) *Definition {
+	pairs := &Definition{Name: dialect.Name{Object: label}, Sources: d.Sources, Filter: d.Filter}
+	names, columns := newNamer(), map[expr.ID]*expr.Expr{}
+	export := func(e *expr.Expr, wish string) *expr.Expr {
+		if columns[e.ID()] == nil {
+			name := names.fresh(stem(e.Column.Name, wish))
+			pairs.Outputs = append(pairs.Outputs, Output{name, e})
+			columns[e.ID()] = expr.Column(expr.Ref{Table: label, Name: name}, e.Type)
+		}
+		return columns[e.ID()]
+	}
+	keys := expr.NewSet(slices.DeleteFunc(slices.Clone(d.Keys), func(key *expr.Expr) bool { return !varies(key) })...)
+	for _, key := range keys.List {
+		export(key, "key")
+	}
+	counted := export(value, "value")
+	pairs.Keys = expr.NewSet(append(slices.Clone(keys.List), value)...).List
+
+	var overPairs func(e *expr.Expr) *expr.Expr
+	overPairs = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case keys.Has(e):
+			return columns[e.ID()]
+		case !e.IsAggregate():
+			return nil
+		case !e.Reduced().Equal(e):
+			return expr.Must(expr.Cast(e.Reduced().Rewrite(overPairs), e.Type))
+		case !dependsOnValues(e):
+			return sumOfParts(e, export(e, "total"))
+		}
+		input := counted
+		if !e.Args[0].Equal(value) {
+			condition, _ := conditional(e.Args[0])
+			matches := export(expr.Must(expr.Call("COUNT_IF", condition)), "matches")
+			input = onlyIf(expr.Must(expr.Call(">", matches, expr.Int(0))), counted)
+		}
+		return overDistinct(e, input)
+	}
+	second := *d
+	second.Sources, second.Filter = []Source{{Table: pairs.Name, Alias: label, Stage: pairs}}, nil
+	return second.Rewrite(overPairs)
+}
+
+// sumOfParts returns a sum or a count, given its value for each pair.
+func sumOfParts(e, part *expr.Expr) *expr.Expr {
+	sum := expr.Must(expr.Call("SUM", part))
+	if e.Upkeep() != expr.Summed {
+		sum = expr.Must(expr.Call("COALESCE", sum, expr.Int(0)))
+	}
+	return expr.Must(expr.Cast(sum, e.Type))
+}
+
+// overDistinct returns the aggregate e of an input that has no repeats.
+func overDistinct(e, input *expr.Expr) *expr.Expr {
+	order := slices.Clone(e.OrderBy)
+	for i := range order {
+		order[i].By = input
+	}
+	return expr.Must(expr.Apply(e.Op(), append([]*expr.Expr{input}, e.Args[1:]...), expr.Modifiers{WithinGroup: order}))
+}

@@ -1,0 +1,135 @@
+package delta
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/expr"
+)
+
+// Note says how one column of the target is kept.
+type Note struct {
+	Column     dialect.Ident
+	Expr       string
+	Kept       string
+	Rescan     Rescan
+	AtReadTime bool // whether reading the target computes it across rows
+}
+
+// ExplainStream returns a note for each column that is not a key, and remarks
+// on the refresh as a whole.
+func (d *Definition) ExplainStream() (notes []Note, remarks []string) {
+	l := d.layout()
+	rescan, reread := Never, false
+	for _, m := range l.measures {
+		rescan = max(rescan, d.rescanOf(m.upkeep))
+	}
+	notes = d.explain(func(e *expr.Expr) (string, Rescan) {
+		switch upkeep := e.Upkeep(); {
+		case upkeep == expr.Summed:
+			return "a signed sum", Never
+		case upkeep == expr.Counted, upkeep == expr.CountedIf:
+			return "a signed count", Never
+		case d.rescanOf(upkeep) == Never:
+			return "compared with each new row", Never
+		case rescan == OnRetreat:
+			return "compared with each new row, and read again if its value may be gone", OnRetreat
+		}
+		return "read again for each touched group", Always
+	})
+	if d.latest() != nil && d.retracts() {
+		reread = true
+		for i := range notes {
+			notes[i].Kept, notes[i].Rescan = notes[i].Kept+", and read again if that is deleted or changed", OnRetreat
+		}
+	}
+	for i, note := range notes {
+		if note.AtReadTime {
+			notes[i].Kept += "; the window is computed at read time, in the view"
+		}
+	}
+	return notes, d.streamRemarks(l, reread || rescan != Never)
+}
+
+func (d *Definition) streamRemarks(l *layout, rescans bool) []string {
+	var remarks []string
+	if len(d.Sources) > 1 {
+		remarks = append(remarks, "A change to one table is joined to the others, so a refresh reads their matching rows.")
+	}
+	if i := d.boundedKey(l); rescans && i >= 0 {
+		bucket, _ := l.keys[i].expr.Bucket()
+		remarks = append(remarks, "A rescan reads the range of "+bucket.Column.String()+" that the touched keys span.")
+	} else if rescans {
+		remarks = append(remarks, "A rescan reads the whole source, as no key narrows down one of its columns.")
+	}
+	if value, _ := d.countedValue(); rescans && value != nil {
+		remarks = append(remarks, "With a few huge groups, a rescan reads most of the source. StreamTask.CountValues avoids that, "+
+			"at the cost of a second task and one stored row for each distinct pair of a group and "+value.String()+".")
+	}
+	if d.Qualify != nil && d.latest() == nil {
+		remarks = append(remarks, "QUALIFY is computed at read time, in the view.")
+	}
+	if !d.isGrouped() && d.latest() == nil {
+		remarks = append(remarks, "Nothing is aggregated, so the state holds every distinct row.")
+	}
+	return remarks
+}
+
+// ExplainDynamic is [Definition.ExplainStream] for a dynamic table, as far as
+// Snowflake's manual tells.
+func (d *Definition) ExplainDynamic(incremental bool) (notes []Note, remarks []string) {
+	awkwardKey := slices.ContainsFunc(d.Keys, func(key *expr.Expr) bool {
+		return key.Type.Kind == dialect.TimestampTZ || expr.IsSemiStructured(key.Type)
+	})
+	notes = d.explain(func(e *expr.Expr) (string, Rescan) {
+		switch {
+		case !incremental:
+			return "recomputed in full by Snowflake", Always
+		case awkwardKey, e.Upkeep() == expr.Rescanned && (e.Distinct || !e.Has(expr.Drifting)):
+			return "recomputed by Snowflake for each touched group", Always
+		case e.Upkeep() == expr.Least, e.Upkeep() == expr.Greatest:
+			return "updated by Snowflake from the stored value where it can", OnRetreat
+		}
+		return "updated by Snowflake from the stored value", Never
+	})
+	for i, note := range notes {
+		if note.AtReadTime {
+			notes[i].Kept += "; Snowflake recomputes the window for each touched partition"
+		}
+		if notes[i].AtReadTime = false; !incremental || d.latest() != nil {
+			notes[i].Rescan = Always
+		}
+	}
+	return notes, []string{"Snowflake plans a dynamic table's refresh itself; its query profile shows what one read."}
+}
+
+func (d *Definition) explain(aggregate func(*expr.Expr) (string, Rescan)) []Note {
+	var notes []Note
+	keys := expr.NewSet(d.groupKeys()...)
+	for _, o := range d.Outputs {
+		if keys.Has(o.Expr) {
+			continue
+		}
+		note := Note{Column: o.Name, Expr: o.Expr.String(), AtReadTime: o.Expr.Has(expr.Windows)}
+		var ways []string
+		for e := range o.Expr.Reduced().Find((*expr.Expr).IsAggregate) {
+			way, rescan := aggregate(e)
+			if note.Rescan = max(note.Rescan, rescan); !slices.Contains(ways, way) {
+				ways = append(ways, way)
+			}
+		}
+		switch {
+		case d.latest() != nil:
+			note.Kept = "taken from the latest row"
+		case len(ways) == 0:
+			note.Kept = "computed from the stored keys"
+		case o.Expr.Reduced().IsAggregate():
+			note.Kept = ways[0]
+		default:
+			note.Kept = "computed from stored values, each " + strings.Join(ways, " or ")
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}

@@ -1,0 +1,68 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/expr"
+)
+
+// stateNamer names the state's columns after what the user called things. A
+// name that the user has is given only to the very thing they gave it to, so
+// no alias ever hides a column that means something else.
+type stateNamer struct {
+	names   *namer
+	outputs map[expr.ID]dialect.Ident
+	owner   map[dialect.Ident]*expr.Expr // nil where the user's name has two meanings
+}
+
+func newStateNamer(d *Definition, names *namer) *stateNamer {
+	n := &stateNamer{names: names, outputs: map[expr.ID]dialect.Ident{}, owner: map[dialect.Ident]*expr.Expr{}}
+	own := func(name dialect.Ident, e *expr.Expr) {
+		if other, taken := n.owner[name]; taken && !other.Equal(e) {
+			e = nil
+		}
+		n.owner[name] = e
+		names.reserve(name)
+	}
+	for _, column := range columnsOf(slices.Concat(d.groupKeys(), d.results(), []*expr.Expr{d.Filter})...) {
+		own(column.Column.Name, column)
+	}
+	for _, o := range slices.Backward(d.Outputs) {
+		own(o.Name, o.Expr)
+		n.outputs[o.Expr.ID()] = o.Name
+	}
+	for _, table := range d.Tables() {
+		for _, column := range table.Columns {
+			names.reserve(column.Name)
+		}
+	}
+	return n
+}
+
+// value names a key, or a value of the latest row.
+func (n *stateNamer) value(e *expr.Expr, fallback string) dialect.Ident {
+	name, selected := n.outputs[e.ID()]
+	if !selected {
+		name = e.Column.Name
+	}
+	if n.owner[name].Equal(e) {
+		return name
+	}
+	return n.names.fresh(stem(name, fallback))
+}
+
+// measure names an aggregate after its input, or else after the output that needs it.
+func (n *stateNamer) measure(e *expr.Expr, usedBy dialect.Ident) dialect.Ident {
+	if len(e.Args) == 0 {
+		return n.names.fresh("row_count")
+	}
+	if e.Args[0].IsColumn() {
+		usedBy = e.Args[0].Column.Name
+	}
+	name := stem(usedBy, "value") + "_" + e.Op()
+	if e.Distinct {
+		name += "_distinct"
+	}
+	return n.names.fresh(name)
+}

@@ -1,0 +1,91 @@
+package delta
+
+import (
+	"slices"
+
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+)
+
+// CheckStream returns why a stream and a task could not keep d right, if so.
+func (d *Definition) CheckStream() error {
+	var faults fault.List
+	for e := range d.expressions() {
+		if part := e.Origin(expr.Clock); part != nil {
+			faults.Add("", part.String(), "the result changes with the clock, and a stream reports only changes to rows, so the target would go stale",
+				"use a dynamic table with the clock only in WHERE, or group by day and filter on the clock when reading")
+		}
+		if part := e.Origin(expr.Random); part != nil {
+			faults.Add("", part.String(), "a random value differs when its row is deleted, so the totals would drift",
+				"store the value in the source, or use HASH of a column")
+		}
+	}
+	for _, s := range d.Sources {
+		for _, condition := range s.On.Conjuncts() {
+			if s.Left && !isSafeOnAnyPair(condition) && len(tablesOf(condition)) > 1 {
+				faults.Add("LEFT JOIN", condition.String(), "a refresh also tests pairs of rows that never existed together, and this condition could fail on one and block the stream",
+					"guard divisions with DIV0 and casts with TRY_CAST, or use a dynamic table")
+			}
+		}
+	}
+	return faults.Err()
+}
+
+// CheckDynamic returns why a dynamic table could not keep d, if so.
+func (d *Definition) CheckDynamic(incremental bool) error {
+	const orFull = ", or choose the refresh mode FULL"
+	var faults fault.List
+	for _, e := range slices.Concat(d.Keys, d.results()[:len(d.Outputs)]) {
+		if part := e.Origin(expr.Clock); part != nil {
+			faults.Add("", part.String(), "a dynamic table takes the clock only in filters, not in what it selects or groups by",
+				"compute that column in a view over the target")
+		}
+	}
+	if !incremental {
+		return faults.Err()
+	}
+	for e := range d.expressions() {
+		if part := e.Origin(expr.Random); part != nil {
+			faults.Add("", part.String(), "a dynamic table cannot refresh a random value incrementally", "use HASH of a column"+orFull)
+		}
+	}
+	for _, e := range []*expr.Expr{d.Having, d.Qualify} {
+		if part := e.Origin(expr.Estimated); part != nil {
+			faults.Add("", part.String(), "an incremental dynamic table takes an approximate aggregate only in its select list", "filter when reading"+orFull)
+		}
+	}
+	for _, s := range d.Sources {
+		if s.On.Has(expr.Clock) {
+			faults.Add("ON", s.On.Origin(expr.Clock).String(), "an incremental dynamic table takes the clock only in filters", "move the condition to WHERE"+orFull)
+		}
+		if !s.Left {
+			continue
+		}
+		const onlyEqualities = "an incremental dynamic table takes only equalities between the two sides in an outer join's ON"
+		_, across := s.splitOn()
+		if len(across) == 0 {
+			faults.Add("LEFT JOIN", s.Table.String(), onlyEqualities, "add one, use the stream strategy"+orFull)
+		}
+		for _, condition := range across {
+			if !s.isJoinEquality(condition) {
+				faults.Add("LEFT JOIN", condition.String(), onlyEqualities, "use the stream strategy"+orFull)
+			}
+		}
+	}
+	return faults.Err()
+}
+
+// Streamable returns nil if the view that publishes d is a projection and a
+// filter, the most that Snowflake can put a stream on.
+func (d *Definition) Streamable() error {
+	const fix = "make it the last stage, or read it with a dynamic table"
+	var faults fault.List
+	switch {
+	case d.latest() != nil:
+	case anyHas(expr.Windows, d.results()...):
+		faults.Add("", d.Name.String(), "its view computes a window function, so it cannot feed a stream", fix)
+	case d.hasCopies():
+		faults.Add("", d.Name.String(), "it neither groups nor keeps one row per key, so its view repeats stored rows and cannot feed a stream", fix)
+	}
+	return faults.Err()
+}

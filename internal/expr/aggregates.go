@@ -1,0 +1,221 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+)
+
+// Upkeep is how a stored aggregate follows changes to its group.
+type Upkeep int
+
+// The kinds of upkeep.
+const (
+	Rescanned Upkeep = iota // computed again from the group's rows
+	Counted                 // a signed count of the rows whose input is not NULL
+	CountedIf               // a signed count of the rows whose input is true
+	Summed                  // a signed sum
+	Least                   // compared with new rows, and rescanned when the holder may have gone
+	Greatest
+)
+
+// aggregate is the part of a table entry that only aggregates have.
+type aggregate struct {
+	upkeep Upkeep
+	// reduce writes the aggregate in terms of simpler ones. It is used unless
+	// the call is DISTINCT or FLOAT, and nothing simpler would be right.
+	reduce func(c *composer, x *Expr) *Expr
+
+	distinct bool // whether it takes DISTINCT
+	ordered  bool // whether it takes WITHIN GROUP
+	windowed bool // whether firn takes it with OVER
+	// extreme is MIN or MAX for an aggregate that picks a row by that of its second argument.
+	extreme string
+}
+
+func aggregates() []*operator {
+	one := []class{number}
+	spread := func(name string, result func([]*Expr) dialect.Type, synonyms ...string) *operator {
+		return &operator{name: name, synonyms: synonyms, params: one, result: result, traits: Drifting, aggregate: &aggregate{distinct: true}}
+	}
+	return []*operator{
+		{name: "COUNT", params: []class{anything}, optional: 1, variadic: true, result: returns(CountType), print: printCount,
+			aggregate: &aggregate{upkeep: Counted, distinct: true, windowed: true}},
+		{name: "COUNT_IF", params: []class{condition}, result: returns(CountType), print: printCountIf,
+			aggregate: &aggregate{upkeep: CountedIf, windowed: true}},
+		{name: "SUM", params: one, result: exactOrFloat(totalOf),
+			aggregate: &aggregate{upkeep: Summed, distinct: true, windowed: true}},
+		{name: "AVG", params: one, result: exactOrFloat(meanOf),
+			aggregate: &aggregate{reduce: reduceMean, distinct: true, windowed: true}},
+		{name: "BOOLAND_AGG", params: []class{condition}, result: returns(boolean), aggregate: &aggregate{reduce: reduceAll}},
+		{name: "BOOLOR_AGG", params: []class{condition}, result: returns(boolean), aggregate: &aggregate{reduce: reduceAny}},
+		{name: "MIN", params: []class{scalar}, result: firstType, aggregate: &aggregate{upkeep: Least, distinct: true, windowed: true}},
+		{name: "MAX", params: []class{scalar}, result: firstType, aggregate: &aggregate{upkeep: Greatest, distinct: true, windowed: true}},
+
+		spread("STDDEV", returns(float), "STDDEV_SAMP"),
+		spread("STDDEV_POP", returns(float)),
+		spread("VARIANCE", exactOrFloat(varianceOf), "VAR_SAMP", "VARIANCE_SAMP"),
+		spread("VAR_POP", exactOrFloat(varianceOf), "VARIANCE_POP"),
+		{name: "MEDIAN", params: one, result: exactOrFloat(medianOf), aggregate: &aggregate{}},
+		{name: "MIN_BY", params: []class{scalar, scalar}, result: firstType, aggregate: &aggregate{extreme: "MIN"}},
+		{name: "MAX_BY", params: []class{scalar, scalar}, result: firstType, aggregate: &aggregate{extreme: "MAX"}},
+		{name: "LISTAGG", params: []class{listable, textConstant}, optional: 1, result: returns(varchar), aggregate: &aggregate{distinct: true, ordered: true}},
+		{name: "ARRAY_AGG", synonyms: []string{"ARRAYAGG"}, params: []class{anything}, result: returns(dialect.Array.Type()), aggregate: &aggregate{distinct: true, ordered: true}},
+		{name: "APPROX_COUNT_DISTINCT", synonyms: []string{"HLL", "APPROXIMATE_COUNT_DISTINCT"}, params: []class{anything}, variadic: true,
+			result: returns(CountType), traits: Estimated, aggregate: &aggregate{}},
+	}
+}
+
+// totalOf leaves room for a million million rows, as Snowflake does.
+func totalOf(t dialect.Type) dialect.Type { return decimal(leading(t)+12, t.Scale) }
+
+func meanOf(t dialect.Type) dialect.Type { return quotientOf(totalOf(t), CountType) }
+
+func medianOf(t dialect.Type) dialect.Type { return decimal(leading(t), t.Scale+3) }
+
+func varianceOf(t dialect.Type) dialect.Type {
+	return decimal(dialect.MaxPrecision, max(t.Scale, min(2*t.Scale+quotientDigits, keptScale)))
+}
+
+// listable leaves numbers as they are, so that they sort as numbers.
+func listable(function string, arg *Expr) (*Expr, error) {
+	if isNumeric(arg.Type) {
+		return arg, nil
+	}
+	return text(function, arg)
+}
+
+func reduceMean(c *composer, x *Expr) *Expr {
+	return c.call("/", c.call("SUM", x), c.call("NULLIF", c.call("COUNT", x), Int(0)))
+}
+
+func reduceAll(c *composer, x *Expr) *Expr {
+	return c.call("=", c.call("COUNT_IF", x), c.call("NULLIF", c.call("COUNT", x), Int(0)))
+}
+
+func reduceAny(c *composer, x *Expr) *Expr {
+	return c.call("IFF", c.call("=", c.call("COUNT", x), Int(0)), Null(), c.call(">", c.call("COUNT_IF", x), Int(0)))
+}
+
+func (op *operator) aggregated(args []*Expr, m Modifiers) (*Expr, error) {
+	e := Expr{op: op, Args: args, Type: op.result(args), Distinct: m.Distinct, OrderBy: m.WithinGroup}
+	for child := range e.children {
+		if child.Has(Aggregates | Windows) {
+			return nil, refuse(op.name+" cannot take "+brief(child)+", which is computed from many rows", "aggregate in two steps, with a CTE or a second pipeline")
+		}
+	}
+	switch {
+	case m.Distinct && (!op.aggregate.distinct || len(args) == 0):
+		return nil, refuse(op.name+" does not take DISTINCT here", "remove it")
+	case len(m.WithinGroup) > 0 && !op.aggregate.ordered:
+		return nil, refuse(op.name+" does not take WITHIN GROUP", "remove it")
+	case m.Distinct && slices.ContainsFunc(m.WithinGroup, func(o Order) bool { return !o.By.Equal(args[0]) }):
+		return nil, refuse(op.name+"(DISTINCT x) can be ordered only by x", "order it by "+brief(args[0]))
+	case op.aggregate.ordered:
+		e.OrderBy = ThenBy(m.WithinGroup, Order{By: args[0]})
+	case op.aggregate.upkeep == Least, op.aggregate.upkeep == Greatest:
+		e.Distinct = false
+	case op.name == "COUNT" && !m.Distinct && len(args) == 1 && args[0].IsLiteral() && !args[0].IsNull():
+		e.Args = nil
+	}
+	return finish(e)
+}
+
+// ThenBy returns order followed by those tie-breakers that it lacks.
+func ThenBy(order []Order, tieBreakers ...Order) []Order {
+	order = slices.Clone(order)
+	var seen Set
+	for _, o := range order {
+		seen.Add(o.By)
+	}
+	for _, o := range tieBreakers {
+		if !seen.Has(o.By) {
+			seen.Add(o.By)
+			order = append(order, o)
+		}
+	}
+	return order
+}
+
+// drift returns Drifting for a FLOAT sum or mean.
+func (e *Expr) drift() Trait {
+	if a := e.op.aggregate; a != nil && e.Type.Kind == dialect.Float && (a.upkeep == Summed || a.reduce != nil) {
+		return Drifting
+	}
+	return 0
+}
+
+// isSeparable reports whether an aggregate can be computed from the same
+// aggregate over parts of its group. Floating-point sums cannot: taking 1e16
+// back out of 1e16 + 1 leaves 0.
+func (e *Expr) isSeparable() bool { return !e.Distinct && len(e.Args) <= 1 && e.drift() == 0 }
+
+// Upkeep returns how the aggregate e is kept. Apply [Expr.Reduced] first.
+func (e *Expr) Upkeep() Upkeep {
+	if !e.isSeparable() {
+		return Rescanned
+	}
+	return e.op.aggregate.upkeep
+}
+
+// Reduced returns e with aggregates such as AVG written in terms of those that
+// can be stored, such as SUM and COUNT.
+func (e *Expr) Reduced() *Expr {
+	return e.Rewrite(func(part *Expr) *Expr {
+		switch {
+		case !part.Has(Aggregates):
+			return part
+		case !part.IsAggregate() || part.op.aggregate.reduce == nil || !part.isSeparable():
+			return nil
+		}
+		var c composer
+		return Must(c.result(part.op.aggregate.reduce(&c, part.Args[0])))
+	})
+}
+
+// Extreme returns MIN for MIN_BY, MAX for MAX_BY, and nothing for the rest.
+func (e *Expr) Extreme() string {
+	if !e.IsAggregate() {
+		return ""
+	}
+	return e.op.aggregate.extreme
+}
+
+// Filtered returns the aggregate e over only the rows where the condition holds.
+func (e *Expr) Filtered(where *Expr) (*Expr, error) {
+	if !e.IsAggregate() {
+		return nil, refuse("only an aggregate takes a filter, and "+brief(e)+" is not one", "filter each aggregate in it")
+	}
+	if len(e.Args) == 0 {
+		return Call("COUNT_IF", where)
+	}
+	var c composer
+	i := 0
+	if e.Extreme() != "" {
+		i = 1 // rows are skipped for a NULL there
+	}
+	args := slices.Clone(e.Args)
+	args[i] = c.call("IFF", where, args[i], Null())
+	order := slices.Clone(e.OrderBy)
+	for j, o := range order {
+		if o.By.Equal(e.Args[i]) {
+			order[j].By = args[i]
+		}
+	}
+	return c.result(c.keep(Apply(e.op.name, args, Modifiers{Distinct: e.Distinct, WithinGroup: order})))
+}
+
+func printCount(p printer, e *Expr) string {
+	if len(e.Args) == 0 {
+		return "COUNT(*)" + p.over(e)
+	}
+	return printCall(p, e)
+}
+
+func printCountIf(p printer, e *Expr) string {
+	if p.asDefined {
+		return printCall(p, e)
+	}
+	// Snowflake's COUNT_IF is NULL where no row matches.
+	return "COALESCE(" + printCall(p, e) + ", 0)"
+}

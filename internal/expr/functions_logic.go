@@ -1,0 +1,130 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+)
+
+// logicOperators is conditions, and the functions that choose between values.
+func logicOperators() []*operator {
+	one, two := []class{anything}, []class{anything, anything}
+	return slices.Concat(
+		predicates(operator{name: "IS DISTINCT FROM", params: two, prepare: compared, mayFail: coerces, print: printInfix}, "IS NOT DISTINCT FROM"),
+		predicates(operator{name: "IS NULL", params: one, print: printPostfix}, "IS NOT NULL"),
+		predicates(operator{name: "IN", params: two, variadic: true, prepare: compared, mayFail: coerces, print: printIn}, "NOT IN"),
+		predicates(operator{name: "BETWEEN", params: []class{anything, anything, anything}, prepare: compared, mayFail: coerces, print: printBetween}, "NOT BETWEEN"),
+		patternMatches("LIKE"), patternMatches("ILIKE"),
+		[]*operator{
+			comparison("="), comparison("<>"), comparison("<"), comparison("<="), comparison(">"), comparison(">="),
+			connective("AND", andLevel),
+			connective("OR", orLevel),
+			{name: "NOT", params: []class{condition}, result: returns(boolean), strict: true, precedence: notLevel, print: printNot},
+			{name: "EQUAL_NULL", params: two, expand: rename("IS NOT DISTINCT FROM")},
+
+			{name: "CASE", params: []class{condition, anything, anything}, variadic: true, prepare: unifyBranches, result: branchType, print: printCase},
+			{name: "IFF", params: []class{condition, anything, anything}, prepare: unifyBranches, result: branchType},
+			{name: "DECODE", params: []class{anything, anything, anything}, variadic: true, expand: expandDecode},
+			{name: "COALESCE", synonyms: []string{"NVL", "IFNULL"}, params: two, variadic: true, prepare: unify, result: commonType},
+			{name: "NVL2", params: []class{anything, anything, anything}, expand: func(args []*Expr) (*Expr, error) {
+				var c composer
+				return c.result(c.call("IFF", c.call("IS NOT NULL", args[0]), args[1], args[2]))
+			}},
+			{name: "NULLIF", params: two, prepare: unify, result: commonType},
+			{name: "LEAST", params: []class{scalar}, variadic: true, prepare: unify, result: commonType, strict: true},
+			{name: "GREATEST", params: []class{scalar}, variadic: true, prepare: unify, result: commonType, strict: true},
+			{name: "LEAST_IGNORE_NULLS", params: []class{scalar}, variadic: true, prepare: unify, result: commonType},
+			{name: "GREATEST_IGNORE_NULLS", params: []class{scalar}, variadic: true, prepare: unify, result: commonType},
+		},
+	)
+}
+
+// predicates returns a test, and its opposite as another way to write NOT of it.
+func predicates(test operator, opposite string) []*operator {
+	test.result, test.precedence = returns(boolean), comparisonLevel
+	inverse := test
+	inverse.name, test.negation = opposite, opposite
+	inverse.expand = func(args []*Expr) (*Expr, error) {
+		var c composer
+		return c.result(c.call("NOT", c.call(test.name, args...)))
+	}
+	return []*operator{&test, &inverse}
+}
+
+func comparison(name string) *operator {
+	return &operator{
+		name: name, params: []class{anything, anything}, prepare: compared, result: returns(boolean),
+		mayFail: coerces, strict: true, precedence: comparisonLevel, print: printInfix,
+	}
+}
+
+func patternMatches(name string) []*operator {
+	return predicates(operator{name: name, params: []class{text, text, textConstant}, optional: 1, strict: true, print: printLike}, "NOT "+name)
+}
+
+func connective(name string, level precedence) *operator {
+	flatten := func(args []*Expr) ([]*Expr, error) {
+		var flat []*Expr
+		for _, arg := range args {
+			if arg.op.name == name {
+				flat = append(flat, arg.Args...)
+			} else {
+				flat = append(flat, arg)
+			}
+		}
+		return flat, nil
+	}
+	alone := func(args []*Expr) (*Expr, error) {
+		if len(args) == 1 {
+			return args[0], nil
+		}
+		return nil, nil
+	}
+	return &operator{
+		name: name, params: []class{condition}, variadic: true, prepare: flatten, expand: alone,
+		result: returns(boolean), precedence: level, print: printInfix,
+	}
+}
+
+// isBranchValue tells the results from the conditions among the arguments of
+// CASE and IFF: condition, result, ..., else.
+func isBranchValue(i, count int) bool { return i%2 == 1 || i == count-1 }
+
+func branchValues(args []*Expr) []*Expr {
+	var values []*Expr
+	for i, arg := range args {
+		if isBranchValue(i, len(args)) {
+			values = append(values, arg)
+		}
+	}
+	return values
+}
+
+func branchType(args []*Expr) dialect.Type { return commonType(branchValues(args)) }
+
+func unifyBranches(args []*Expr) ([]*Expr, error) {
+	if len(args)%2 == 0 {
+		return nil, refuse("CASE takes pairs of a condition and a result, then one more result", "")
+	}
+	values, err := unify(branchValues(args))
+	for i := 0; i < len(args) && err == nil; i++ {
+		if isBranchValue(i, len(args)) {
+			args[i] = values[i/2]
+		} else {
+			args[i], err = condition("WHEN", args[i])
+		}
+	}
+	return args, err
+}
+
+func expandDecode(args []*Expr) (*Expr, error) {
+	var c composer
+	branches := slices.Clone(args[1:])
+	if len(branches)%2 == 0 {
+		branches = append(branches, Null())
+	}
+	for i := 0; i < len(branches)-1; i += 2 {
+		branches[i] = c.call("IS NOT DISTINCT FROM", args[0], branches[i])
+	}
+	return c.result(c.call("CASE", branches...))
+}

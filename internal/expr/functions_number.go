@@ -1,0 +1,105 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+)
+
+func numberFunctions() []*operator {
+	one, two := []class{number}, []class{number, number}
+	return []*operator{
+		{name: "+", params: []class{addend, addend}, expand: addDays, result: arithmetic(sumOf), strict: true, precedence: sumLevel, print: printInfix},
+		{name: "-", params: []class{addend, addend}, expand: subtractDays, result: arithmetic(sumOf), strict: true, precedence: sumLevel, print: printInfix},
+		{name: "*", params: two, result: arithmetic(productOf), strict: true, precedence: productLevel, print: printInfix},
+		{name: "/", params: two, result: arithmetic(quotientOf), strict: true, traits: Fallible, precedence: productLevel, print: printInfix},
+		{name: "NEGATE", params: one, expand: negateConstant, result: firstType, strict: true, precedence: signLevel, print: printSign},
+		{name: "MOD", synonyms: []string{"%"}, params: two, result: arithmetic(eitherOf), strict: true, traits: Fallible},
+		{name: "DIV0", params: two, result: arithmetic(quotientOf)},
+		{name: "DIV0NULL", params: two, result: arithmetic(quotientOf)},
+		{name: "ZEROIFNULL", params: one, expand: func(args []*Expr) (*Expr, error) { return Call("COALESCE", args[0], Int(0)) }},
+		{name: "NULLIFZERO", params: one, expand: func(args []*Expr) (*Expr, error) { return Call("NULLIF", args[0], Int(0)) }},
+
+		{name: "ABS", params: one, result: firstType, strict: true},
+		{name: "SIGN", params: one, result: exactOrFloat(func(dialect.Type) dialect.Type { return dialect.Decimal(2, 0) }), strict: true},
+		rounding("ROUND"), rounding("CEIL"), rounding("FLOOR"), rounding("TRUNC", "TRUNCATE"),
+
+		{name: "SQRT", params: one, result: returns(float), strict: true, traits: Fallible},
+		{name: "EXP", params: one, result: returns(float), strict: true, traits: Fallible},
+		{name: "LN", params: one, result: returns(float), strict: true, traits: Fallible},
+		{name: "LOG", params: two, result: returns(float), strict: true, traits: Fallible},
+		{name: "POWER", synonyms: []string{"POW"}, params: two, result: returns(float), strict: true, traits: Fallible},
+
+		{name: "HASH", params: []class{anything}, variadic: true, result: returns(dialect.Decimal(19, 0))},
+		{name: "RANDOM", params: []class{wholeConstant}, optional: 1, result: returns(dialect.Decimal(19, 0)), traits: Random},
+		{name: "UNIFORM", params: []class{number, number, number}, result: arithmetic(eitherOf), traits: Random},
+	}
+}
+
+func addend(function string, arg *Expr) (*Expr, error) {
+	if arg.Type.Kind == dialect.Date {
+		return arg, nil
+	}
+	if IsTemporal(arg.Type) {
+		return nil, errArgument(function, "numbers or a DATE", arg, "use DATEADD or DATEDIFF")
+	}
+	return number(function, arg)
+}
+
+func isDate(e *Expr) bool { return e.Type.Kind == dialect.Date }
+
+func addDays(args []*Expr) (*Expr, error) {
+	if i := slices.IndexFunc(args, isDate); i >= 0 {
+		return Call("DATEADD", String("DAY"), args[1-i], args[i])
+	}
+	return nil, nil
+}
+
+func subtractDays(args []*Expr) (*Expr, error) {
+	var c composer
+	switch {
+	case isDate(args[1]):
+		return Call("DATEDIFF", String("DAY"), args[1], args[0])
+	case isDate(args[0]):
+		return c.result(c.call("DATEADD", String("DAY"), c.call("NEGATE", args[1]), args[0]))
+	}
+	return nil, nil
+}
+
+func negateConstant(args []*Expr) (*Expr, error) {
+	if args[0].op == numberOp {
+		return negated(args[0])
+	}
+	return nil, nil
+}
+
+func rounding(name string, synonyms ...string) *operator {
+	return &operator{
+		name: name, synonyms: synonyms, params: []class{number, wholeConstant}, optional: 1, strict: true,
+		prepare: func(args []*Expr) ([]*Expr, error) {
+			switch places := roundedPlaces(args); {
+			case places == 0:
+				return args[:1], nil
+			case max(places, -places) > dialect.MaxPrecision:
+				return nil, refuse(name+" takes from -38 to 38 places, not "+brief(args[1]), "")
+			}
+			return args, nil
+		},
+		result: func(args []*Expr) dialect.Type {
+			t, places := args[0].Type, roundedPlaces(args)
+			if t.Kind == dialect.Float || places >= t.Scale {
+				return t
+			}
+			// Rounding up can add a digit: 99.5 becomes 100.
+			return decimal(max(leading(t), -places)+1, max(places, 0))
+		},
+	}
+}
+
+func roundedPlaces(args []*Expr) int {
+	if len(args) == 1 {
+		return 0
+	}
+	places, _ := args[1].IntValue()
+	return places
+}

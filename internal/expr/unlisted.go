@@ -1,0 +1,200 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+// RawFunction is how a definition's text spells raw SQL: RAW_SQL('? + 1', x)::INT.
+const RawFunction = "RAW_SQL"
+
+var (
+	rawOp      = &operator{name: "RAW", declaresType: true, traits: Fallible, print: printRaw}
+	unlistedOp = &operator{name: "UNLISTED", declaresType: true, traits: Fallible, print: printUnlisted}
+)
+
+// placeholder stands for an argument in the text of a raw expression. It is a
+// byte that UTF-8 never uses, so no literal in the fragment holds it.
+const placeholder = "\xff"
+
+// Unlisted calls a scalar function that is in no table, on the caller's word
+// that it gives the same result for the same arguments.
+func Unlisted(name dialect.Name, t dialect.Type, args ...*Expr) (*Expr, error) {
+	function := name.String()
+	if name.Schema.IsZero() {
+		word := name.Object.Stored()
+		if IsListed(word) {
+			var c composer
+			return c.result(c.keep(Cast(c.call(word, args...), t)))
+		}
+		if err := checkUnlisted(word); err != nil {
+			return nil, err
+		}
+		// Some built-in functions, such as INSERT, have a reserved name that must stay bare.
+		if plainKey.MatchString(word) && word == strings.ToUpper(word) {
+			function = word
+		}
+	}
+	if err := t.Validate(); err != nil {
+		return nil, refuse(err.Error(), "")
+	}
+	return finish(Expr{op: unlistedOp, text: function, Args: slices.Clone(args), Type: t})
+}
+
+// Raw is an SQL fragment of a declared type, with a ? for each argument.
+func Raw(sql string, t dialect.Type, args ...*Expr) (*Expr, error) {
+	if err := t.Validate(); err != nil {
+		return nil, refuse(err.Error(), "")
+	}
+	template, err := rawTemplate(sql)
+	if err != nil {
+		return nil, err
+	}
+	if n := strings.Count(template, placeholder); n != len(args) {
+		return nil, refuse(fmt.Sprintf("the raw SQL has %d placeholders and %d arguments", n, len(args)), "write one ? for each argument")
+	}
+	return finish(Expr{op: rawOp, text: template, Args: slices.Clone(args), Type: t})
+}
+
+// rawTemplate checks that sql is one scalar expression's worth of tokens, and
+// returns it on one line, without comments, with its placeholders marked.
+func rawTemplate(sql string) (string, error) {
+	if _, err := CheckedString(sql); err != nil {
+		return "", err
+	}
+	tokens, err := syntax.Scan(sql)
+	if err != nil {
+		return "", refuse("in raw SQL: "+err.Error(), "")
+	}
+	tokens = slices.DeleteFunc(tokens, func(t syntax.Token) bool { return t.Kind == syntax.CommentToken || t.Text == "" })
+	if err := checkRaw(tokens); err != nil {
+		return "", err
+	}
+	if err := checkRawColumns(sql); err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	for i, token := range tokens {
+		if i > 0 && token.Offset > tokens[i-1].Offset+len(tokens[i-1].Text) {
+			b.WriteByte(' ')
+		}
+		switch {
+		case token.Text == "?":
+			b.WriteString(placeholder)
+		case token.Kind == syntax.StringToken:
+			b.WriteString(dialect.Quote(token.Value))
+		default:
+			b.WriteString(token.Text)
+		}
+	}
+	return b.String(), nil
+}
+
+func checkRaw(tokens []syntax.Token) error {
+	depth := 0
+	for i, token := range tokens {
+		switch {
+		case token.Kind == syntax.WordToken:
+			called := i+1 < len(tokens) && tokens[i+1].Text == "("
+			if err := checkRawWord(strings.ToUpper(token.Text), called); err != nil {
+				return err
+			}
+		case token.Text == "(" || token.Text == "[" || token.Text == "{":
+			depth++
+		case token.Text == ")" || token.Text == "]" || token.Text == "}":
+			depth--
+		}
+		if depth < 0 || token.Text == ";" || token.Text == "," && depth == 0 {
+			return refuse("the raw SQL is not one expression: it goes on after "+token.Text, "remove that")
+		}
+	}
+	if len(tokens) == 0 || depth != 0 {
+		return refuse("the raw SQL is not a whole expression", "check that it is there and that its brackets close")
+	}
+	return nil
+}
+
+// checkRawColumns refuses a column named in the text: firn would not know to
+// read it, and the name might mean one of firn's own where the text lands.
+func checkRawColumns(sql string) error {
+	var found error
+	if tree, err := syntax.ParseExpr(sql); err == nil {
+		syntax.Inspect(tree, func(node syntax.Node) bool {
+			if ref, ok := node.(*syntax.ColumnRef); ok && found == nil {
+				found = refuse("the raw SQL names the column "+ref.Name.String(), "write ? there and pass the column as an argument; put a date part in single quotes")
+			}
+			return true
+		})
+	}
+	return found
+}
+
+func checkRawWord(word string, called bool) error {
+	op := operators[word]
+	switch {
+	case word == "SELECT" || word == "OVER" || word == "NEXTVAL":
+		return refuse("raw SQL must depend on its arguments alone, so it cannot hold "+word, "use a join or a listed function")
+	case !called && !strings.HasPrefix(word, "CURRENT_") && !strings.HasPrefix(word, "LOCALTIME"):
+		return nil
+	case op == nil:
+		return checkUnlisted(word)
+	case op.aggregate != nil || op.traits&(Clock|Random) != 0:
+		return refuse("raw SQL would hide "+word+" from firn, which must know of it", "pass it in as an argument")
+	}
+	return nil
+}
+
+// Snowflake's functions that no door admits, since they are not functions of one row.
+var (
+	otherAggregates = strings.Fields(`ANY_VALUE APPROX_PERCENTILE APPROX_TOP_K APPROXIMATE_JACCARD_INDEX APPROXIMATE_SIMILARITY
+		CORR COVAR_POP COVAR_SAMP CUME_DIST GROUPING GROUPING_ID KURTOSIS MINHASH MINHASH_COMBINE MODE NTH_VALUE NTILE
+		PERCENT_RANK PERCENTILE_CONT PERCENTILE_DISC RATIO_TO_REPORT SKEW ST_COLLECT`)
+	unrepeatable = strings.Fields(`ALL_USER_NAMES GETVARIABLE LAST_QUERY_ID LAST_TRANSACTION LOCALTIME NORMAL RANDSTR
+		SEQ1 SEQ2 SEQ4 SEQ8 SYS_CONTEXT ZIPF`)
+	sessionBound = strings.Fields(`COLLATE TIMESTAMP_LTZ_FROM_PARTS TO_TIMESTAMP_LTZ TO_TIMESTAMP_TZ TRY_TO_TIMESTAMP_LTZ TRY_TO_TIMESTAMP_TZ`)
+)
+
+func checkUnlisted(word string) error {
+	starts := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(word, p) })
+	}
+	switch {
+	case word == "ANY_VALUE":
+		return refuse("ANY_VALUE may differ from one run to the next, and a dynamic table refuses it", "use MIN or MAX")
+	case slices.Contains(otherAggregates, word), starts("REGR_"), strings.HasSuffix(word, "_AGG"),
+		strings.HasSuffix(word, "_ACCUMULATE"), strings.HasSuffix(word, "_COMBINE"):
+		return refuse("firn cannot keep the aggregate or window function "+word, "use one from docs/expressions.md, or compute it in a view over the target")
+	case slices.Contains(unrepeatable, word), starts("CURRENT_", "INVOKER_", "SYSTEM$"), strings.HasSuffix(word, "_IN_SESSION"):
+		return refuse(word+" changes with no change to the source, so no stored result would stay right", "compute it in a view over the target")
+	case slices.Contains(sessionBound, word):
+		return refuse(word+" depends on more than its arguments' values", "use TIMESTAMP_NTZ with CONVERT_TIMEZONE for zones, and UPPER to ignore case")
+	}
+	return nil
+}
+
+func errUnlisted(name string) error {
+	if err := checkUnlisted(name); err != nil {
+		return err
+	}
+	return refuse("firn does not know the type of "+name, fmt.Sprintf("if it depends only on its arguments, state the type with a cast: %s(...)::VARCHAR", name))
+}
+
+func printUnlisted(p printer, e *Expr) string {
+	return fmt.Sprintf("CAST(%s(%s) AS %s)", e.text, p.list(e.Args), e.Type)
+}
+
+func printRaw(p printer, e *Expr) string {
+	if p.asDefined {
+		args := append([]*Expr{String(strings.ReplaceAll(e.text, placeholder, "?"))}, e.Args...)
+		return fmt.Sprintf("CAST(%s(%s) AS %s)", RawFunction, p.list(args), e.Type)
+	}
+	pieces := strings.Split(e.text, placeholder)
+	for i, arg := range e.Args {
+		pieces[i] += p.within(primaryLevel, arg)
+	}
+	return fmt.Sprintf("CAST(%s AS %s)", strings.Join(pieces, ""), e.Type)
+}
