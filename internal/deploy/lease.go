@@ -1,0 +1,173 @@
+package deploy
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/show"
+)
+
+// The lease is one row in each schema that has targets. The database's clock times it, so the
+// deployers' clocks need not agree. Its table and these statements are part of the stored layout.
+const (
+	createLease = `CREATE TABLE IF NOT EXISTS %s (holder VARCHAR, expires_at TIMESTAMP_LTZ, generation NUMBER(18,0))
+  COMMENT = %s
+AS
+  SELECT NULL, CURRENT_TIMESTAMP(), 0`
+	takeLease = `UPDATE %s
+SET holder = '%s', expires_at = DATEADD('MINUTE', 10, CURRENT_TIMESTAMP()), generation = GREATEST(generation, %d) + 1
+WHERE holder IS NULL OR expires_at <= CURRENT_TIMESTAMP()`
+	readLease    = `SELECT holder, generation FROM %s`
+	renewLease   = `UPDATE %s SET expires_at = DATEADD('MINUTE', 10, CURRENT_TIMESTAMP()) WHERE holder = '%s'`
+	releaseLease = `UPDATE %s SET holder = NULL WHERE holder = '%s'`
+)
+
+const renewEvery = 2 * time.Minute
+
+// lease is one deployer's hold on some schemas.
+type lease struct {
+	db      DB
+	holder  string
+	held    []dialect.Name       // lease tables, including any whose taking may have succeeded
+	numbers map[dialect.Name]int // by schema
+}
+
+func newLease(db DB) *lease {
+	return &lease{db: db, holder: rand.Text(), numbers: map[dialect.Name]int{}}
+}
+
+// take tries once for the leases that a plan needs. Every deployer tries them in one order.
+func (l *lease) take(ctx context.Context, plan *Plan) (ok bool, err error) {
+	schemas := schemasOf(plan.targets)
+	slices.SortFunc(schemas, func(a, b dialect.Name) int { return strings.Compare(schemaSQL(a), schemaSQL(b)) })
+	for _, schema := range schemas {
+		table := leaseTable(schema)
+		if err := checkLeaseTable(plan.world.relations[table]); err != nil {
+			return false, err
+		}
+		if ok, err = l.takeOne(ctx, table, plan); err != nil {
+			return false, fmt.Errorf("taking the lease in %s: %w", table, err)
+		}
+		if !ok {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func checkLeaseTable(table *object) error {
+	var refusals Refusals
+	switch {
+	case table == nil:
+	case table.marker.Layout > layoutVersion:
+		refusals.add(table.name, ErrNewerLayout, fmt.Sprintf("the lease has layout %d, and this release knows %d", table.marker.Layout, layoutVersion))
+	case table.marker.Role != roleLease:
+		refusals.add(table.name, ErrForeign, "firn needs that name for its lease")
+	}
+	return refusals.err()
+}
+
+func (l *lease) takeOne(ctx context.Context, table dialect.Name, plan *Plan) (bool, error) {
+	if plan.world.relations[table] == nil {
+		comment := marker{Layout: layoutVersion, Role: roleLease}.comment("Lets one deployer at a time write to this schema.")
+		if _, err := l.db.ExecContext(ctx, fmt.Sprintf(createLease, table, dialect.Quote(comment))); err != nil {
+			return false, err
+		}
+	}
+	l.held = append(l.held, table)
+	if _, err := l.db.ExecContext(ctx, fmt.Sprintf(takeLease, table, l.holder, plan.world.lastGeneration(plan.targets))); err != nil {
+		return false, err
+	}
+	mine, err := show.Read(ctx, l.db, fmt.Sprintf(readLease, table), []string{"holder", "generation"}, func(r *show.Row) bool {
+		l.numbers[schemaOf(table)] = int(r.Int("generation"))
+		return r.Text("holder") == l.holder
+	})
+	switch {
+	case err != nil:
+		return false, err
+	case len(mine) != 1:
+		return false, fmt.Errorf("it has %d rows and should have one; drop it while no deployer runs", len(mine))
+	case !mine[0]:
+		l.held = l.held[:len(l.held)-1]
+	}
+	return mine[0], nil
+}
+
+// confirm renews the leases. One that has lapsed is still good if nobody has taken it since.
+func (l *lease) confirm(ctx context.Context) error {
+	for _, table := range l.held {
+		var renewed int64
+		result, err := l.db.ExecContext(ctx, fmt.Sprintf(renewLease, table, l.holder))
+		if err == nil {
+			renewed, err = result.RowsAffected()
+		}
+		if err != nil {
+			return fmt.Errorf("renewing the lease in %s: %w", table, err)
+		}
+		if renewed == 0 {
+			return ErrLeaseLost
+		}
+	}
+	return nil
+}
+
+// keepAlive renews the leases during long statements until stop is called. That takes a second
+// connection, so it is done only on a pool.
+func (l *lease) keepAlive(ctx context.Context, every time.Duration) (stop func()) {
+	if _, isPool := l.db.(interface{ Stats() sql.DBStats }); !isPool {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for sleep(ctx, every) == nil {
+			_ = l.confirm(ctx) // the run confirms again before it relies on the lease
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// release works even after ctx is cancelled, and tries twice, as a pool may have a sound
+// connection left. Otherwise the next deployer would wait for the lease to lapse.
+func (l *lease) release(ctx context.Context) (failed error) {
+	ctx, cancel := detach(ctx)
+	defer cancel()
+	for _, table := range l.held {
+		statement := fmt.Sprintf(releaseLease, table, l.holder)
+		_, err := l.db.ExecContext(ctx, statement)
+		if err != nil {
+			_, err = l.db.ExecContext(ctx, statement)
+		}
+		if err != nil {
+			failed = errors.Join(failed, fmt.Errorf("releasing the lease in %s, which lapses within 10 minutes: %w", table, err))
+		}
+	}
+	return failed
+}
+
+// detach returns a context for clearing up after ctx may have ended.
+func detach(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-timer.C:
+		return nil
+	}
+}

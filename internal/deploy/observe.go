@@ -1,0 +1,224 @@
+package deploy
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/internal/alert"
+	"github.com/firn/firn/internal/ddl"
+	"github.com/firn/firn/internal/show"
+	"github.com/firn/firn/stream"
+	"github.com/firn/firn/task"
+)
+
+// DB is the part of *sql.DB and *sql.Conn that deploying needs.
+type DB interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// observer fills a world. It lists whole schemas, so that the number of statements does not
+// grow with the number of pipelines. Its first error stops all further reads.
+type observer struct {
+	ctx context.Context
+	db  DB
+	*world
+	err error
+}
+
+// observe names the bundle's targets fully, and reads the schemas that they are in.
+func observe(ctx context.Context, db DB, b *Bundle) (*observer, []*target, error) {
+	o := &observer{ctx: ctx, db: db, world: newWorld()}
+	session, err := o.session()
+	if err != nil {
+		return nil, nil, err
+	}
+	targets := place(b.specs, session)
+	for _, t := range targets {
+		if t.name.Database.IsZero() || t.name.Schema.IsZero() {
+			return nil, nil, fmt.Errorf("%s: the session has no current database and schema; set them, or qualify the name", t.name)
+		}
+	}
+	if targets, err = link(targets); err != nil {
+		return nil, nil, err
+	}
+	for _, schema := range schemasOf(targets) {
+		o.schema(schema)
+	}
+	return o, targets, o.err
+}
+
+func schemasOf(targets []*target) []dialect.Name {
+	var schemas []dialect.Name
+	for _, t := range targets {
+		if schema := schemaOf(t.name); !slices.Contains(schemas, schema) {
+			schemas = append(schemas, schema)
+		}
+	}
+	return schemas
+}
+
+const sessionQuery = "SELECT CURRENT_DATABASE() AS database_name, CURRENT_SCHEMA() AS schema_name, CURRENT_TIMESTAMP() AS now"
+
+func (o *observer) session() (dialect.Name, error) {
+	names := query(o, sessionQuery, []string{"database_name", "schema_name", "now"}, func(r *show.Row) dialect.Name {
+		o.now = r.Time("now")
+		return schemaOf(r.Name())
+	})
+	if o.err == nil && len(names) != 1 {
+		o.err = errors.New("the query for the session's schema returned no row")
+	}
+	if o.err != nil {
+		return dialect.Name{}, o.err
+	}
+	return names[0], nil
+}
+
+func query[T any](o *observer, sql string, needed []string, decode func(*show.Row) T) (items []T) {
+	if o.err == nil {
+		items, o.err = show.Read(o.ctx, o.db, sql, needed, decode)
+	}
+	return items
+}
+
+func list[T any](o *observer, read func(context.Context, show.Querier, string) ([]T, error), schema dialect.Name) (items []T) {
+	if o.err == nil {
+		items, o.err = read(o.ctx, o.db, schemaSQL(schema))
+	}
+	return items
+}
+
+// Each public package declares a Querier of its own.
+func listStreams(ctx context.Context, db show.Querier, schema string) ([]stream.Info, error) {
+	return stream.List(ctx, db, schema)
+}
+
+func listTasks(ctx context.Context, db show.Querier, schema string) ([]task.Info, error) {
+	return task.List(ctx, db, schema)
+}
+
+func listDynamic(ctx context.Context, db show.Querier, schema string) ([]dynamic.Info, error) {
+	return dynamic.List(ctx, db, schema)
+}
+
+var showTables = show.Objects[*object]{
+	Plural: "TABLES", Needed: []string{"comment"},
+	Decode: func(r *show.Row) *object {
+		kind := kindTable
+		if r.Bool("is_dynamic") {
+			kind = kindDynamic
+		}
+		table := newObject(kind, r.Name(), r.Text("comment"))
+		table.tracked, table.clustered = r.Keyword("change_tracking") == "ON", r.Text("cluster_by") != ""
+		table.retention = time.Duration(r.Int("retention_time")) * ddl.Day
+		return table
+	},
+}
+
+var showViews = show.Objects[*object]{
+	Plural: "VIEWS", Needed: []string{"comment", "text"},
+	Decode: func(r *show.Row) *object {
+		view := newObject(kindView, r.Name(), r.Text("comment"))
+		view.text, view.created, view.tracked = r.Text("text"), r.Time("created_on"), r.Keyword("change_tracking") == "ON"
+		return view
+	},
+}
+
+// schema reads targets first. They are the last of a generation to be created, so the parts
+// of one that is seen are seen too.
+func (o *observer) schema(schema dialect.Name) {
+	o.views(schema)
+	o.dynamicTables(schema)
+	for _, table := range list(o, showTables.List, schema) {
+		if table.kind == kindTable && o.relations[table.name] == nil {
+			o.add(table)
+		}
+	}
+	for _, info := range list(o, listStreams, schema) {
+		s := newObject(kindStream, info.Name, info.Comment)
+		s.stream = &info
+		o.add(s)
+	}
+	for _, info := range list(o, listTasks, schema) {
+		t := newObject(kindTask, info.Name, info.Comment)
+		t.task, t.suspended = &info, info.Suspended
+		o.add(t)
+	}
+	for _, info := range list(o, alert.List, schema) {
+		a := newObject(kindAlert, info.Name, info.Comment)
+		a.suspended = info.Suspended
+		o.add(a)
+	}
+}
+
+func (o *observer) views(schema dialect.Name) {
+	for _, view := range list(o, showViews.List, schema) {
+		o.add(view)
+	}
+}
+
+func (o *observer) dynamicTables(schema dialect.Name) {
+	for _, info := range list(o, listDynamic, schema) {
+		table := newObject(kindDynamic, info.Name, info.Comment)
+		table.dynamic, table.text, table.suspended = &info, info.Text, info.Suspended
+		o.add(table)
+	}
+}
+
+// outsideSources returns the sources that the bundle does not make, by schema.
+func outsideSources(targets []*target) (groups [][]dialect.Name) {
+	index, seen := map[dialect.Name]int{}, map[dialect.Name]bool{}
+	for _, t := range targets {
+		for _, s := range t.sources {
+			if s.upstream != nil || seen[s.Name] {
+				continue
+			}
+			seen[s.Name] = true
+			i, ok := index[schemaOf(s.Name)]
+			if !ok {
+				i, groups = len(groups), append(groups, nil)
+				index[schemaOf(s.Name)] = i
+			}
+			groups[i] = append(groups[i], s.Name)
+		}
+	}
+	return groups
+}
+
+// sources finds out what kind of object each source of some targets is, and tells them.
+func (o *observer) sources(all, targets []*target) {
+	listed := schemasOf(all)
+	for _, names := range outsideSources(targets) {
+		if schema := schemaOf(names[0]); !slices.Contains(listed, schema) {
+			o.sourceSchema(schema, names)
+		}
+	}
+	for _, t := range targets {
+		t.setKinds(o.world)
+	}
+}
+
+// sourceSchema reads no more of a schema than it takes to find the given sources.
+func (o *observer) sourceSchema(schema dialect.Name, names []dialect.Name) {
+	anyDynamic := false
+	for _, table := range list(o, showTables.List, schema) {
+		if table.kind == kindTable {
+			o.add(table)
+		} else if slices.Contains(names, table.name) {
+			anyDynamic = true
+		}
+	}
+	missing := func(name dialect.Name) bool { return o.relations[name] == nil }
+	if anyDynamic {
+		o.dynamicTables(schema)
+	}
+	if slices.ContainsFunc(names, missing) {
+		o.views(schema)
+	}
+}

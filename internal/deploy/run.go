@@ -1,0 +1,159 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Runner carries operations out.
+type Runner struct {
+	DB DB
+	// OnStep is called before step number i, counting from zero, of total.
+	OnStep func(step Step, i, total int)
+	// OnWait is called once if another deployer holds the lease.
+	OnWait func()
+}
+
+const (
+	firstPoll = 5 * time.Millisecond
+	lastPoll  = 2 * time.Second
+)
+
+// Do plans and, if there is anything to write, takes the lease, plans again and runs that.
+// It returns the plan that ran.
+func (r Runner) Do(ctx context.Context, op Operation) (*Plan, error) {
+	for poll := firstPoll; ; poll = min(2*poll, lastPoll) {
+		plan, err := settled(ctx, r.DB, op)
+		if err != nil || len(plan.Steps) == 0 {
+			return plan, err
+		}
+		plan, taken, err := r.underLease(ctx, op, plan)
+		if errors.Is(err, ErrLeaseLost) {
+			if again, planErr := settled(ctx, r.DB, op); planErr == nil && len(again.Steps) == 0 {
+				return again, nil // the other deployer did the same work
+			}
+		}
+		if taken || err != nil {
+			return plan, err
+		}
+		if poll == firstPoll {
+			r.OnWait()
+		}
+		if err := sleep(ctx, poll); err != nil {
+			return nil, fmt.Errorf("waiting for another deployer's lease: %w", err)
+		}
+	}
+}
+
+// settled plans without the lease. The SHOW commands then need not see one instant: another
+// deployer may drop a generation between two of them. So a refusal counts once it is repeated.
+func settled(ctx context.Context, db DB, op Operation) (plan *Plan, err error) {
+	var previous string
+	for range 4 {
+		plan, err = op(ctx, db, nil)
+		var refusals Refusals
+		if !errors.As(err, &refusals) || refusals.Error() == previous {
+			break
+		}
+		previous = refusals.Error()
+	}
+	return plan, err
+}
+
+func (r Runner) underLease(ctx context.Context, op Operation, draft *Plan) (plan *Plan, taken bool, err error) {
+	l := newLease(r.DB)
+	defer func() {
+		if releaseErr := l.release(ctx); err == nil {
+			err = releaseErr
+		}
+	}()
+	if taken, err = l.take(ctx, draft); !taken {
+		return nil, false, err
+	}
+	defer l.keepAlive(ctx, renewEvery)()
+	for range 2 {
+		if plan, err = op(ctx, r.DB, l.numbers); err != nil {
+			return nil, true, err
+		}
+		if err = r.run(ctx, l, plan.Steps); !errors.Is(err, errPublishedMeanwhile) {
+			break
+		}
+	}
+	return plan, true, err
+}
+
+var errPublishedMeanwhile = errors.New("a stalled deployer has published the generation that was to be dropped")
+
+func (r Runner) run(ctx context.Context, l *lease, steps []Step) error {
+	for i, step := range steps {
+		r.OnStep(step, i, len(steps))
+		undos, err := step.ifSkipped, r.prepare(ctx, l, step)
+		if err == nil {
+			undos = step.ifFailed
+			_, err = r.DB.ExecContext(ctx, step.SQL)
+		}
+		if err != nil {
+			return r.abort(ctx, l, &StepError{Step: step, Done: steps[:i], Err: err}, undos)
+		}
+	}
+	return nil
+}
+
+// prepare makes sure that a step is still the right thing to send.
+func (r Runner) prepare(ctx context.Context, l *lease, step Step) error {
+	if step.carry != nil {
+		if err := r.carryLateGrants(ctx, step.carry); err != nil {
+			return err
+		}
+	}
+	if !step.unfenced {
+		if err := l.confirm(ctx); err != nil {
+			return err
+		}
+	}
+	if step.spares.number == 0 {
+		return nil
+	}
+	view, found, err := showViews.Lookup(ctx, r.DB, step.spares.target.String())
+	if !found {
+		return err
+	}
+	if live, _ := generationRead(view.name, view.text); live == step.spares && view.isTarget() {
+		return errPublishedMeanwhile
+	}
+	return nil
+}
+
+func (r Runner) carryLateGrants(ctx context.Context, c *carry) error {
+	o := observer{ctx: ctx, db: r.DB}
+	for _, g := range o.showGrants(c.from) {
+		if g.fits(c.to.kind) && !slices.Contains(c.copied, g) {
+			if _, err := r.DB.ExecContext(ctx, g.sql(c.to)); err != nil {
+				return err
+			}
+		}
+	}
+	return o.err
+}
+
+// abort puts back what it can. Whatever it cannot, the next plan finds.
+func (r Runner) abort(ctx context.Context, l *lease, failure *StepError, undos []undo) error {
+	cancelled := ctx.Err()
+	ctx, cancel := detach(ctx)
+	defer cancel()
+	for _, u := range slices.Backward(undos) {
+		if _, err := r.DB.ExecContext(ctx, u.sql); err != nil && u.otherwise != "" {
+			failure.Left = append(failure.Left, u.otherwise)
+		}
+	}
+	switch {
+	case cancelled != nil && !errors.Is(failure.Err, cancelled):
+		failure.Err = fmt.Errorf("%w: %w", cancelled, failure.Err)
+	case cancelled == nil && !errors.Is(failure.Err, ErrLeaseLost) && errors.Is(l.confirm(ctx), ErrLeaseLost):
+		failure.Err = fmt.Errorf("%w: %w", ErrLeaseLost, failure.Err)
+	}
+	return failure
+}

@@ -1,0 +1,273 @@
+package deploy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/internal/ddl"
+	"github.com/firn/firn/internal/delta"
+	"github.com/firn/firn/internal/fault"
+	"github.com/firn/firn/task"
+)
+
+// Settings is a strategy as the user wrote it. Exactly one of Dynamic and Stream is set.
+type Settings struct {
+	Dynamic *dynamic.Table // without name, query or comment; ClusterBy holds column names
+	Stream  *StreamSettings
+
+	Comment       string
+	Revision      int
+	Readers       []string
+	AllowPolicies bool
+	Monitor       *Monitor
+}
+
+// StreamSettings is what only the stream strategy has.
+type StreamSettings struct {
+	Task          task.Task // without name, body, condition or comment
+	Then          []FollowUp
+	UpdatedAt     string
+	CountValues   bool
+	ClusterByKeys bool
+}
+
+// FollowUp is a statement for a child task.
+type FollowUp struct{ Name, SQL string }
+
+// defaultRetention is how long Snowflake keeps an unread stream's changes by default.
+const defaultRetention = 14 * ddl.Day
+
+// outlasts reports whether a stream that keeps changes for retention is safe with a task that
+// may leave it unread for gap. The margin is the time that people have to mend a failed run.
+func outlasts(retention, gap time.Duration) bool { return gap <= retention/4*3 }
+
+// spec is one target as compiled: a flat definition, with the settings that apply to it.
+// It is immutable, and knows neither the session nor the other targets.
+type spec struct {
+	written *delta.Definition
+	stageOf dialect.Ident // the pipeline that this is an inner stage of
+	meaning map[string]string
+
+	dynamic *dynamic.Table // nil on the stream strategy
+
+	task          task.Task
+	gap           time.Duration // the longest that the task goes without a run
+	followUps     []followUp
+	updatedAt     dialect.Ident
+	clusterByKeys bool
+
+	comment       string
+	revision      int
+	readers       []dialect.Ident // sorted
+	allowPolicies bool
+	monitor       *Monitor
+}
+
+type followUp struct {
+	name dialect.Ident
+	sql  string
+}
+
+// Compile returns the bundle for one pipeline, or every fault of its settings.
+func Compile(def *delta.Definition, s Settings) (*Bundle, error) {
+	var faults fault.List
+	last := spec{written: def, comment: s.Comment, revision: s.Revision, allowPolicies: s.AllowPolicies}
+	if !utf8.ValidString(s.Comment) {
+		faults.Add("Comment", strconv.Quote(s.Comment), "it is not valid UTF-8, so it would not read back the same", "")
+	}
+	if s.Revision < 0 {
+		faults.Add("Revision", strconv.Itoa(s.Revision), "it is negative", "count up from zero")
+	}
+	last.readers = parseReaders(&faults, s.Readers)
+	if s.Dynamic != nil {
+		last.setDynamic(&faults, *s.Dynamic)
+	} else {
+		last.setStream(&faults, *s.Stream)
+	}
+	if s.Monitor != nil {
+		last.setMonitor(&faults, *s.Monitor)
+	}
+	specs := last.stages(&faults)
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	return newBundle(specs)
+}
+
+func parseReaders(faults *fault.List, roles []string) []dialect.Ident {
+	var readers []dialect.Ident
+	for _, role := range roles {
+		readers = append(readers, faults.Ident("Readers", role))
+	}
+	slices.SortFunc(readers, func(a, b dialect.Ident) int { return strings.Compare(a.Stored(), b.Stored()) })
+	return slices.Compact(readers)
+}
+
+func (s *spec) hasOutput(name dialect.Ident) bool {
+	return slices.ContainsFunc(s.written.Columns(), func(c dialect.Column) bool { return c.Name == name })
+}
+
+func (s *spec) setDynamic(faults *fault.List, table dynamic.Table) {
+	columns := table.ClusterBy
+	table.ClusterBy = nil
+	for _, text := range columns {
+		switch column := faults.Ident("ClusterBy", text); {
+		case column.IsZero():
+		case !s.hasOutput(column):
+			faults.Add("ClusterBy", text, "the pipeline has no such output column", "name one of its columns")
+		default:
+			table.ClusterBy = append(table.ClusterBy, column.String())
+		}
+	}
+	s.dynamic = &table
+
+	probe := table
+	probe.Name, probe.Query = "t", "SELECT 1"
+	faults.Include("", probe.Validate())
+}
+
+func (s *spec) setStream(faults *fault.List, settings StreamSettings) {
+	s.task, s.clusterByKeys = settings.Task, settings.ClusterByKeys
+	s.task.Session = []task.Parameter{task.Bool("AUTOCOMMIT", true)}
+	s.checkTask(faults)
+	s.setFollowUps(faults, settings.Then)
+	if settings.UpdatedAt != "" {
+		s.updatedAt = faults.Ident("UpdatedAt", settings.UpdatedAt)
+		if s.hasOutput(s.updatedAt) {
+			faults.Add("UpdatedAt", settings.UpdatedAt, "the pipeline has a column of that name", "choose another name")
+		}
+	}
+	if settings.CountValues {
+		counting, err := s.written.CountingValues()
+		faults.Include("CountValues", err)
+		if err == nil {
+			s.written = counting
+		}
+	}
+}
+
+func (s *spec) checkTask(faults *fault.List) {
+	probe := s.task
+	probe.Name, probe.When, probe.Body = "t", "TRUE", "SELECT 1"
+	for _, f := range fault.Of(probe.Validate()) {
+		f.Field = strings.Replace(f.Field, "InitialSize", "ServerlessSize", 1)
+		*faults = append(*faults, f)
+	}
+	s.gap, _ = probe.LongestGap() // a bad schedule was reported above
+	if !outlasts(defaultRetention, s.gap) {
+		faults.Add("Cron", s.task.Cron,
+			fmt.Sprintf("it can leave the streams unread for %s, and they go stale after 14 days", describe(s.gap)),
+			"run it at least every 10 days")
+	}
+}
+
+// maxFollowUpName leaves the pipeline's name most of an identifier's length.
+const maxFollowUpName = 64
+
+func (s *spec) setFollowUps(faults *fault.List, steps []FollowUp) {
+	for i, step := range steps {
+		field := fmt.Sprintf("Then[%d].", i)
+		name := faults.Ident(field+"Name", step.Name)
+		switch {
+		case name.IsZero():
+		case strings.HasPrefix(step.Name, `"`) || len(step.Name) > maxFollowUpName || strings.Contains(name.Stored(), infix):
+			faults.Add(field+"Name", step.Name, "it cannot end a task's name",
+				fmt.Sprintf("use up to %d letters, digits and underscores, without %s", maxFollowUpName, infix))
+		case slices.ContainsFunc(s.followUps, func(f followUp) bool { return f.name == name }):
+			faults.Add(field+"Name", step.Name, "an earlier follow-up has that name", "choose another name")
+		}
+		ddl.Statement(faults, field+"SQL", step.SQL)
+		s.followUps = append(s.followUps, followUp{name, step.SQL})
+	}
+}
+
+// stages returns a spec for each of the definition's stages. What concerns the pipeline's
+// readers or its columns belongs to the last stage alone.
+func (s spec) stages(faults *fault.List) []*spec {
+	definitions := s.written.Stages()
+	specs := make([]*spec, len(definitions))
+	for i, def := range definitions {
+		stage := s
+		stage.written = def
+		if i < len(definitions)-1 {
+			stage.stageOf = s.written.Name.Object
+			stage.followUps, stage.readers, stage.updatedAt = nil, nil, dialect.Ident{}
+			if s.dynamic != nil {
+				table := *s.dynamic
+				table.ClusterBy = nil
+				stage.dynamic = &table
+			}
+		}
+		stage.check(faults)
+		stage.meaning = stage.fingerprint()
+		specs[i] = &stage
+	}
+	return specs
+}
+
+func (s *spec) check(faults *fault.List) {
+	if name := s.written.Name; isReserved(name) {
+		faults.Add("name", name.String(), "firn keeps "+leaseTable(dialect.Name{}).String()+" and names that hold "+infix+" for its own objects", "choose another name")
+	}
+	if s.dynamic == nil {
+		faults.Include("", s.written.CheckStream())
+		return
+	}
+	faults.Include("", s.written.CheckDynamic(isIncremental(s.dynamic.RefreshMode)))
+}
+
+func isIncremental(mode dynamic.RefreshMode) bool {
+	return mode == dynamic.Incremental || mode == dynamic.Adaptive
+}
+
+// The parts of a target's meaning that come from its strategy, and not from its definition.
+const (
+	partRefreshMode = "refresh mode"
+	partTransient   = "transient"
+	partUpdatedAt   = "updated at"
+)
+
+// fingerprint returns everything that cannot change without a rebuild.
+func (s *spec) fingerprint() map[string]string {
+	meaning := maps.Clone(s.written.Fingerprint())
+	if s.dynamic != nil {
+		meaning[partRefreshMode] = s.dynamic.RefreshMode.String()
+		if s.dynamic.Transient {
+			meaning[partTransient] = "true"
+		}
+	}
+	if !s.updatedAt.IsZero() {
+		meaning[partUpdatedAt] = digest(s.updatedAt.Stored())
+	}
+	return meaning
+}
+
+// kind is the kind of object that has the pipeline's name.
+func (s *spec) kind() objectKind {
+	if s.dynamic != nil {
+		return kindDynamic
+	}
+	return kindView
+}
+
+func (s *spec) isTriggered() bool {
+	return s.dynamic == nil && s.task.Every == 0 && s.task.Cron == ""
+}
+
+// describe spells a duration for people, to about the nearest of its largest unit.
+func describe(d time.Duration) string {
+	unit := time.Second
+	for _, larger := range []time.Duration{time.Minute, time.Hour, ddl.Day} {
+		if d >= 2*larger {
+			unit = larger
+		}
+	}
+	return ddl.Span(max(d.Round(unit), time.Second), ddl.Day)
+}

@@ -1,0 +1,167 @@
+package deploy
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/internal/delta"
+)
+
+// MaxDifferences is the most groups that Verify returns for one target.
+const MaxDifferences = 100
+
+// Comparison is how one target differs from its SELECT.
+type Comparison struct {
+	Pipeline    dialect.Name
+	Columns     []dialect.Column
+	Differences []Difference
+	Truncated   bool
+	Superseded  bool
+}
+
+// Difference is one group. A side that lacks it is nil.
+type Difference struct {
+	Key            string
+	Target, Select []sql.NullString
+}
+
+// Verify compares each target with its SELECT over the sources that it reads directly.
+func Verify(ctx context.Context, db DB, b *Bundle) ([]Comparison, error) {
+	o, targets, err := observe(ctx, db, b)
+	if err != nil {
+		return nil, err
+	}
+	decisions, refusals := o.claimAll(targets)
+	var current []*target
+	for _, d := range decisions {
+		if d.superseded {
+			continue
+		}
+		current = append(current, d.target)
+		if o.relations[d.name] == nil {
+			refusals.add(d.name, ErrNotDeployed, "it has no "+d.kind().noun()+"; call Apply")
+		}
+	}
+	if len(refusals) > 0 {
+		return nil, refusals
+	}
+	if o.sources(targets, current); o.err != nil {
+		return nil, o.err
+	}
+	comparisons := make([]Comparison, len(decisions))
+	for i, d := range decisions {
+		c := &comparisons[i]
+		c.Pipeline, c.Columns, c.Superseded = d.name, d.def.Columns(), d.superseded
+		if d.superseded {
+			continue
+		}
+		if c.Differences, err = o.verify(d); err != nil {
+			return nil, fmt.Errorf("verifying %s: %w", d.name, err)
+		}
+		if len(c.Differences) > MaxDifferences {
+			c.Differences, c.Truncated = c.Differences[:MaxDifferences], true
+		}
+	}
+	return comparisons, nil
+}
+
+// verify compares with the sources as they are, which is cheap. Only if that differs does it
+// allow for the changes that are pending.
+func (o *observer) verify(d *decision) ([]Difference, error) {
+	differences, err := o.compare(d, delta.Check{})
+	if err != nil || len(differences) == 0 {
+		return nil, err
+	}
+	if broken, _ := o.diagnose(d); len(broken) > 0 {
+		return differences, nil // no refresh will make these up
+	}
+	if d.dynamic == nil {
+		return o.compare(d, delta.Check{Streams: d.streamNames(d.live.gen)})
+	}
+	return o.compareAsOfRefresh(d)
+}
+
+// compareAsOfRefresh tries again if the table refreshes under the comparison.
+func (o *observer) compareAsOfRefresh(d *decision) (differences []Difference, err error) {
+	asOf := d.live.target.dynamic.DataTimestamp
+	for range 3 {
+		if differences, err = o.compare(d, delta.Check{AsOf: asOf}); err != nil || len(differences) == 0 {
+			return nil, err
+		}
+		info, _, err := dynamic.Lookup(o.ctx, o.db, d.name.String())
+		if err != nil || info.DataTimestamp.Equal(asOf) {
+			return differences, err
+		}
+		asOf = info.DataTimestamp
+	}
+	return differences, nil
+}
+
+func (o *observer) compare(d *decision, check delta.Check) ([]Difference, error) {
+	check.Limit = 2*MaxDifferences + 1
+	rows, err := o.db.QueryContext(o.ctx, d.def.Compare(check))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+
+	columns, keys := d.def.Columns(), d.def.KeyColumns()
+	var differences []Difference
+	for rows.Next() {
+		var side string
+		values := make([]sql.NullString, len(columns))
+		cells := []any{&side}
+		for i := range values {
+			cells = append(cells, &values[i])
+		}
+		if err := rows.Scan(cells...); err != nil {
+			return nil, err
+		}
+		differences = addSide(differences, keyOf(columns, keys, values), side == "target", values)
+	}
+	return differences, rows.Err()
+}
+
+// addSide pairs a row with the one before it, if they are the two sides of one group.
+func addSide(differences []Difference, key string, ofTarget bool, values []sql.NullString) []Difference {
+	side := func(d *Difference) *[]sql.NullString {
+		if ofTarget {
+			return &d.Target
+		}
+		return &d.Select
+	}
+	if n := len(differences); n == 0 || differences[n-1].Key != key || *side(&differences[n-1]) != nil {
+		differences = append(differences, Difference{Key: key})
+	}
+	*side(&differences[len(differences)-1]) = values
+	return differences
+}
+
+func keyOf(columns []dialect.Column, keys []dialect.Ident, values []sql.NullString) string {
+	var parts []string
+	for i, c := range columns {
+		if slices.Contains(keys, c.Name) {
+			parts = append(parts, c.Name.String()+" = "+Spell(c.Type, values[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Spell prints a value for people, in a way that tells NULL from the text 'NULL'.
+func Spell(t dialect.Type, value sql.NullString) string {
+	switch {
+	case !value.Valid:
+		return "NULL"
+	case t.Kind == dialect.Varchar:
+		return dialect.Quote(value.String)
+	case t.Kind == dialect.Date:
+		day, _, _ := strings.Cut(value.String, "T")
+		return day
+	}
+	return value.String
+}
