@@ -1,0 +1,206 @@
+package translate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+const (
+	sumGain        = 12 // digits that SUM adds
+	percentileGain = 3  // scale that MEDIAN and PERCENTILE_CONT add
+)
+
+var aggregateFunctions = map[string]function{
+	"COUNT": aggregateOf(1, many, (*call).count).with(expandsStar),
+	"COUNT_IF": aggregateOf(1, 1, func(c *call) value {
+		matches := c.apply("count", "CASE WHEN "+c.coerce(c.args[0], booleanType).sql+" THEN 1 END")
+		return stored(countType, "nullif(%s, 0)", matches)
+	}),
+	"APPROX_COUNT_DISTINCT APPROXIMATE_COUNT_DISTINCT HLL": aggregateOf(1, many, func(c *call) value {
+		return stored(countType, "count(DISTINCT %s)%s", countable(c.args), c.over)
+	}).with(expandsStar),
+	"SUM":         aggregateOf(1, 1, (*call).sum),
+	"AVG":         aggregateOf(1, 1, (*call).average),
+	"MIN":         aggregateOf(1, 1, func(c *call) value { return c.extremum("min") }),
+	"MAX":         aggregateOf(1, 1, func(c *call) value { return c.extremum("max") }),
+	"MIN_BY":      aggregateOf(2, 2, func(c *call) value { return c.pick("arg_min_null", c.args[1].key()) }),
+	"MAX_BY":      aggregateOf(2, 2, func(c *call) value { return c.pick("arg_max_null", c.args[1].key()) }),
+	"ANY_VALUE":   aggregateOf(1, 1, func(c *call) value { return c.pick("first") }),
+	"MODE":        aggregateOf(1, 1, func(c *call) value { return c.pick("mode") }),
+	"BOOLAND_AGG": converting(booleanType, "bool_and", 1),
+	"BOOLOR_AGG":  converting(booleanType, "bool_or", 1),
+	"BOOLXOR_AGG": aggregateOf(1, 1, func(c *call) value {
+		return build(booleanType, "(%s = 1)", c.apply("sum", c.coerce(c.args[0], booleanType).sql+"::INTEGER"))
+	}),
+	"STDDEV STDDEV_SAMP":              converting(floatType, "stddev_samp", 1),
+	"STDDEV_POP":                      converting(floatType, "stddev_pop", 1),
+	"COVAR_SAMP":                      converting(floatType, "covar_samp", 2),
+	"COVAR_POP":                       converting(floatType, "covar_pop", 2),
+	"CORR":                            converting(floatType, "corr", 2),
+	"APPROX_PERCENTILE":               converting(floatType, "quantile_cont", 2),
+	"VARIANCE VARIANCE_SAMP VAR_SAMP": aggregateOf(1, 1, func(c *call) value { return c.variance("var_samp") }),
+	"VARIANCE_POP VAR_POP":            aggregateOf(1, 1, func(c *call) value { return c.variance("var_pop") }),
+	"MEDIAN":                          aggregateOf(1, 1, (*call).median),
+	"PERCENTILE_CONT":                 aggregateOf(1, 1, func(c *call) value { return c.percentile(true) }).with(ordered),
+	"PERCENTILE_DISC":                 aggregateOf(1, 1, func(c *call) value { return c.percentile(false) }).with(ordered),
+	"LISTAGG":                         aggregateOf(1, 2, (*call).listAgg).with(ordered),
+	"ARRAY_AGG ARRAYAGG":              aggregateOf(1, 1, (*call).arrayAgg).with(ordered),
+	"HASH_AGG": aggregateOf(1, many, func(c *call) value {
+		return signed("hash(" + c.apply("sum", hashOf(c.args)) + ")")
+	}).with(expandsStar),
+}
+
+func aggregateOf(minArgs, maxArgs int, build func(*call) value) function {
+	return scalar(minArgs, maxArgs, build).with(aggregate)
+}
+
+// converting is a DuckDB aggregate whose arguments and result have one type.
+func converting(typ dialect.Type, name string, args int) function {
+	return aggregateOf(args, args, func(c *call) value {
+		return build(typ, "%s", c.apply(name, list(c.args, ", ", func(v value) string { return c.coerce(v, typ).sql })))
+	})
+}
+
+// apply calls a DuckDB aggregate with the call's DISTINCT and OVER.
+func (c *call) apply(name, args string) string {
+	if c.node.Distinct {
+		args = "DISTINCT " + args
+	}
+	return "(" + name + "(" + args + ")" + c.over + ")"
+}
+
+func (c *call) count() value {
+	if !c.node.Distinct && len(c.args) == 1 {
+		return stored(countType, "%s", c.apply("count", c.args[0].sql))
+	}
+	return stored(countType, "%s", c.apply("count", countable(c.args)))
+}
+
+// countable is NULL if any of the values is, and otherwise equal where they all are.
+func countable(values []value) string {
+	if len(values) == 1 {
+		return values[0].key()
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN row(%s) END", allPresent(values), list(values, ", ", value.key))
+}
+
+func (c *call) sum() value {
+	v := c.numeric(c.args[0])
+	if v.typ.Kind == dialect.Float {
+		return build(floatType, "%s", c.apply("sum", v.sql))
+	}
+	return stored(number(leading(v.typ)+sumGain, v.typ.Scale), "%s", c.apply("sum", v.sql))
+}
+
+func (c *call) average() value {
+	v := c.numeric(c.args[0])
+	if v.typ.Kind == dialect.Float {
+		return build(floatType, "%s", c.apply("avg", v.sql))
+	}
+	return divide(c.sum(), integer(narrowDigits, "%s", c.apply("count", v.sql)))
+}
+
+func (c *call) extremum(name string) value {
+	if isJSON(c.args[0].typ.Kind) {
+		return c.pick("arg_"+name, c.args[0].key())
+	}
+	return c.pick(name)
+}
+
+// pick is an aggregate that returns one of its first argument's values.
+func (c *call) pick(name string, more ...string) value {
+	v := c.args[0]
+	return build(v.typ, "%s", c.apply(name, strings.Join(append([]string{v.sql}, more...), ", ")))
+}
+
+// variance of a NUMBER is exact, so that it does not depend on the order of the rows.
+func (c *call) variance(name string) value {
+	v := c.numeric(c.args[0])
+	if v.typ.Kind == dialect.Float {
+		return build(floatType, "%s", c.apply(name, v.sql))
+	}
+	scale := max(v.typ.Scale, min(2*v.typ.Scale+quotientGain, usualScale))
+	all := c.apply("string_agg", v.sql+"::VARCHAR, ' '")
+	return stored(dialect.Decimal(dialect.MaxPrecision, scale), "sf_variance(%s, '%s', '%d')", all, name, scale)
+}
+
+func interpolated(typ dialect.Type) dialect.Type {
+	return number(leading(typ), min(typ.Scale+percentileGain, dialect.MaxPrecision-1))
+}
+
+// median averages the two middle values itself: DuckDB's interpolates through a DOUBLE.
+func (c *call) median() value {
+	v := c.numeric(c.args[0])
+	if v.typ.Kind == dialect.Float {
+		return build(floatType, "%s", c.apply("median", v.sql))
+	}
+	return stored(interpolated(v.typ), "((%s::DECIMAL(38,%d) - %s) * 0.5)",
+		c.apply("quantile_disc", v.sql+", 0.5"), v.typ.Scale, c.apply("quantile_disc", "- "+v.sql+", 0.5"))
+}
+
+func (c *call) percentile(continuous bool) value {
+	at := c.numeric(c.args[0])
+	if len(c.within) != 1 {
+		return c.fail(badStatement, "function %s needs WITHIN GROUP with one key", c.name)
+	}
+	if p, _, ok := parseDecimal(at.text); !ok || p.Sign() < 0 || p.Num().Cmp(p.Denom()) > 0 {
+		return c.fail(badArgument, "the percentile must be a constant from 0 to 1")
+	}
+	v, direction := c.numeric(c.within[0]), "ASC"
+	if c.node.WithinGroup[0].Desc {
+		direction = "DESC"
+	}
+	all := fmt.Sprintf("list_sort(%s, '%s', 'NULLS LAST')", c.apply("list", v.sql), direction)
+	count := c.apply("count", v.sql)
+	if !continuous {
+		return build(v.typ, "%s[greatest(1, ceil(%s * %s))::BIGINT]", all, count, at)
+	}
+	place := fmt.Sprintf("((%s - 1) * %s + 1)", count, at)
+	low, high := fmt.Sprintf("%s[floor(%s)::BIGINT]", all, place), fmt.Sprintf("%s[ceil(%s)::BIGINT]", all, place)
+	share := stored(number(1, at.typ.Scale), "(%[1]s - floor(%[1]s))", place)
+	if v.typ.Kind == dialect.Float {
+		return build(floatType, "(%[1]s + (%[2]s - %[1]s) * %[3]s::DOUBLE)", low, high, share)
+	}
+	lower, upper := build(v.typ, "%s", low), build(v.typ, "%s", high)
+	return c.cast(add(syntax.Plus, lower, multiply(add(syntax.Minus, upper, lower), share)), interpolated(v.typ))
+}
+
+func (c *call) listAgg() value {
+	separator := ""
+	if len(c.args) == 2 {
+		separator = c.word(1)
+	}
+	return build(textType, "coalesce(%s, '')", c.joined(c.text(c.args[0]), separator))
+}
+
+func (c *call) arrayAgg() value {
+	return build(arrayType, "('[' || coalesce(%s, '') || ']')", c.joined(c.cast(c.args[0], variantType), ","))
+}
+
+// joined strings the group's texts together in the order of WITHIN GROUP.
+func (c *call) joined(text value, separator string) string {
+	if c.within == nil {
+		return c.apply("string_agg", text.sql+", "+quote(separator))
+	}
+	if !c.node.Distinct {
+		return c.apply("string_agg", text.sql+", "+quote(separator)+sortedBy(c.within, c.node.WithinGroup))
+	}
+	if len(c.within) != 1 || c.within[0].sql != c.args[0].sql {
+		return c.fail(badStatement, "function %s with DISTINCT must be ordered by its argument", c.name).sql
+	}
+	// DuckDB sorts distinct values only by themselves, so each carries its key.
+	pair := fmt.Sprintf("struct_pack(k := %s, v := %s)", c.args[0].key(), text)
+	pairs := c.apply("list", pair+" ORDER BY "+sortKey(pair, c.node.WithinGroup[0]))
+	return fmt.Sprintf("list_aggregate(list_transform(%s, lambda pair: pair.v), 'string_agg', %s)", pairs, quote(separator))
+}
+
+func sortedBy(keys []value, order []syntax.OrderItem) string {
+	parts := make([]string, len(keys))
+	for i, v := range keys {
+		parts[i] = sortKey(v.key(), order[i])
+	}
+	return " ORDER BY " + strings.Join(parts, ", ")
+}

@@ -1,0 +1,177 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+)
+
+// coercible reports whether Snowflake converts between the kinds unasked.
+func coercible(from, to dialect.Kind) bool {
+	switch {
+	case from == to || from == null || from == dialect.Variant:
+		return true
+	case to == dialect.Varchar:
+		return from != dialect.Binary && !isJSON(from)
+	case to == dialect.Variant:
+		return isJSON(from)
+	case from == dialect.Varchar:
+		return !isJSON(to)
+	case from == dialect.Number:
+		return to == dialect.Float || to == dialect.Boolean
+	case from == dialect.Float:
+		return to == dialect.Number
+	}
+	return isDated(from) && isDated(to) || from.IsTimestamp() && to == dialect.Time
+}
+
+// coerce converts v to the type that its place in an expression needs.
+func (t *translator) coerce(v value, to dialect.Type) value {
+	if !coercible(v.typ.Kind, to.Kind) {
+		return t.fail(badArgument, "invalid argument type: expected %s, got %s", to.Kind, v.typ)
+	}
+	return t.cast(v, to)
+}
+
+// assign converts v for storing in a column.
+func (t *translator) assign(v value, to dialect.Type) value {
+	if !coercible(v.typ.Kind, to.Kind) {
+		return t.fail(wrongColumnType, "Expression type does not match column data type, expecting %s but got %s", to, v.typ)
+	}
+	return t.cast(v, to)
+}
+
+// numeric returns v as a NUMBER or a FLOAT.
+func (t *translator) numeric(v value) value {
+	switch v.typ.Kind {
+	case dialect.Number, dialect.Float:
+		return v
+	case null:
+		return nullOf(countType)
+	}
+	if n, ok := t.spelledNumber(v); ok {
+		return n
+	}
+	return t.coerce(v, floatType)
+}
+
+// spelledNumber returns the number that a text constant spells.
+func (t *translator) spelledNumber(v value) (value, bool) {
+	text := strings.TrimSpace(v.text)
+	if v.typ.Kind != dialect.Varchar || !v.constant || !numberSyntax.MatchString(text) {
+		return v, false
+	}
+	return t.numberConstant(text), true
+}
+
+// bigint returns v rounded to a BIGINT, as counts and positions are.
+func (t *translator) bigint(v value) string {
+	if v.typ.Kind != dialect.Number || v.whole == "" {
+		v = t.coerce(v, countType)
+	}
+	if v.whole != "" {
+		return v.whole
+	}
+	return v.sql + "::BIGINT"
+}
+
+// precedence lists the chains of kinds that mix. The later kind wins.
+var precedence = [][]dialect.Kind{
+	{dialect.Varchar, dialect.Number, dialect.Float},
+	{dialect.Varchar, dialect.Number, dialect.Boolean},
+	{dialect.Variant, dialect.Varchar, dialect.Date, dialect.TimestampNTZ, dialect.TimestampLTZ, dialect.TimestampTZ},
+	{dialect.Variant, dialect.Varchar, dialect.Time},
+	{dialect.Number, dialect.Float, dialect.Variant},
+	{dialect.Boolean, dialect.Variant},
+	{dialect.Array, dialect.Variant},
+	{dialect.Object, dialect.Variant},
+}
+
+// textAsNumber is the type that Snowflake gives text that meets a NUMBER.
+var textAsNumber = dialect.Decimal(18, 5)
+
+// wider returns the type to which values of a and b both convert.
+func wider(a, b dialect.Type) (dialect.Type, bool) {
+	switch {
+	case a.Kind == null:
+		return b, true
+	case b.Kind == null:
+		return a, true
+	case a.Kind == dialect.Number && b.Kind == dialect.Number:
+		return number(max(leading(a), leading(b)), max(a.Scale, b.Scale)), true
+	case a.Kind == dialect.Varchar && b.Kind == dialect.Number:
+		return wider(textAsNumber, b)
+	case a.Kind == dialect.Number && b.Kind == dialect.Varchar:
+		return wider(a, textAsNumber)
+	case a.Kind == b.Kind && a.Holds(b):
+		return a, true
+	case a.Kind == b.Kind:
+		return b, true
+	}
+	for _, chain := range precedence {
+		if i, j := slices.Index(chain, a.Kind), slices.Index(chain, b.Kind); i >= 0 && j >= 0 {
+			return chain[max(i, j)].Type(), true
+		}
+	}
+	return a, false
+}
+
+// common returns the type that the values share. It first replaces text
+// constants that stand among numbers by the numbers that they spell.
+func (t *translator) common(values []value) dialect.Type {
+	amongNumbers := slices.ContainsFunc(values, func(v value) bool { return v.typ.Kind == dialect.Number })
+	var typ dialect.Type
+	for i := range values {
+		if amongNumbers {
+			values[i], _ = t.spelledNumber(values[i])
+		}
+		next, ok := wider(typ, values[i].typ)
+		if !ok {
+			t.fail(badArgument, "incompatible types: %s and %s", typ, values[i].typ)
+		}
+		typ = next
+	}
+	return typ
+}
+
+// unify converts the values to the type that they share.
+func (t *translator) unify(values ...value) []value {
+	values = slices.Clone(values)
+	typ := t.common(values)
+	for i, v := range values {
+		values[i] = t.cast(v, typ)
+	}
+	return values
+}
+
+// comparable returns SQL for each value that DuckDB compares as Snowflake
+// compares the values. Columns stay bare where they can, so that they prune.
+func (t *translator) comparable(values ...value) []string {
+	values = slices.Clone(values)
+	typ := t.common(values)
+	allWhole := !slices.ContainsFunc(values, func(v value) bool { return v.whole == "" })
+	keys := make([]string, len(values))
+	for i, v := range values {
+		switch {
+		case allWhole:
+			keys[i] = v.whole
+		case typ.Kind == dialect.Number && v.typ.Kind == dialect.Number && leading(v.typ) > leading(typ):
+			keys[i] = saturated(v, typ)
+		case typ.Kind == v.typ.Kind:
+			keys[i] = v.key()
+		default:
+			keys[i] = t.cast(v, typ).key()
+		}
+	}
+	return keys
+}
+
+// saturated converts a NUMBER to a type with fewer leading digits. A value that
+// does not fit becomes the type's extreme, which orders it rightly.
+func saturated(v value, typ dialect.Type) string {
+	extreme := strings.Repeat("9", leading(typ)) + "." + strings.Repeat("9", typ.Scale)
+	return fmt.Sprintf("coalesce(TRY_CAST(%[1]s AS %[2]s), CASE WHEN %[1]s > 0 THEN '%[3]s'::%[2]s WHEN %[1]s < 0 THEN '-%[3]s'::%[2]s END)",
+		v, Storage(typ), extreme)
+}

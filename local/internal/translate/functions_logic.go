@@ -1,0 +1,75 @@
+package translate
+
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+var logicFunctions = map[string]function{
+	"IFF": scalar(3, 3, func(c *call) value {
+		return c.choose([]value{c.coerce(c.args[0], booleanType)}, c.args[1:]...)
+	}),
+	"NVL2": scalar(3, 3, func(c *call) value {
+		return c.choose([]value{build(booleanType, "%s IS NOT NULL", c.args[0])}, c.args[1:]...)
+	}),
+	"COALESCE":              scalar(2, many, func(c *call) value { return c.coalesce(c.args...) }),
+	"NVL IFNULL":            scalar(2, 2, func(c *call) value { return c.coalesce(c.args...) }),
+	"ZEROIFNULL":            scalar(1, 1, func(c *call) value { return c.coalesce(c.numeric(c.args[0]), c.intConstant(0)) }),
+	"NULLIF":                scalar(2, 2, func(c *call) value { return c.nullIf(c.args[0], c.args[1]) }),
+	"NULLIFZERO":            scalar(1, 1, func(c *call) value { return c.nullIf(c.numeric(c.args[0]), c.intConstant(0)) }),
+	"EQUAL_NULL":            scalar(2, 2, func(c *call) value { return c.compare(syntax.IsNotDistinctFrom, c.args[0], c.args[1]) }),
+	"DECODE":                scalar(3, many, (*call).decode),
+	"LEAST":                 extreme("least", true),
+	"GREATEST":              extreme("greatest", true),
+	"LEAST_IGNORE_NULLS":    extreme("least", false),
+	"GREATEST_IGNORE_NULLS": extreme("greatest", false),
+	"BOOLAND":               template(booleanType, "(%s AND %s)", booleanType, booleanType),
+	"BOOLOR":                template(booleanType, "(%s OR %s)", booleanType, booleanType),
+	"BOOLXOR":               template(booleanType, "(%s <> %s)", booleanType, booleanType),
+	"BOOLNOT":               template(booleanType, "(NOT %s)", booleanType),
+	"SYSTEM$TYPEOF":         scalar(1, 1, func(c *call) value { return c.textConstant(c.args[0].typ.String()) }),
+}
+
+func (t *translator) coalesce(values ...value) value {
+	values = t.unify(values...)
+	return build(values[0].typ, "coalesce(%s)", commas(values))
+}
+
+func (t *translator) nullIf(v, unwanted value) value {
+	return build(v.typ, "CASE WHEN %s THEN NULL ELSE %s END", t.compare(syntax.Equal, v, unwanted), v)
+}
+
+func (c *call) decode() value {
+	var conditions, results []value
+	for pair := range slices.Chunk(c.args[1:], 2) {
+		if len(pair) == 2 {
+			conditions = append(conditions, c.compare(syntax.IsNotDistinctFrom, c.args[0], pair[0]))
+		}
+		results = append(results, pair[len(pair)-1])
+	}
+	return c.choose(conditions, results...)
+}
+
+// extreme is LEAST or GREATEST. DuckDB's own skip NULLs.
+func extreme(name string, nullIfAny bool) function {
+	return scalar(1, many, func(c *call) value {
+		args := c.unify(c.args...)
+		typ := args[0].typ
+		v := build(typ, "%s(%s)", name, commas(args))
+		if typ.Kind == dialect.Variant {
+			v = build(typ, "(%s(%s)).v", name, list(args, ", ", func(v value) string {
+				return "CASE WHEN " + v.sql + " IS NOT NULL THEN struct_pack(k := " + v.key() + ", v := " + v.sql + ") END"
+			}))
+		}
+		if nullIfAny {
+			return build(typ, "CASE WHEN %s THEN %s END", allPresent(args), v)
+		}
+		return v
+	})
+}
+
+func allPresent(values []value) string {
+	return list(values, " AND ", func(v value) string { return v.sql + " IS NOT NULL" })
+}

@@ -1,0 +1,130 @@
+package translate
+
+import (
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+var numberFunctions = map[string]function{
+	"MOD":  scalar(2, 2, func(c *call) value { return c.arithmetic(syntax.Modulo, c.args[0], c.args[1]) }),
+	"DIV0": scalar(2, 2, func(c *call) value { return c.divideOrZero(c.args[0], c.args[1]) }),
+	"DIV0NULL": scalar(2, 2, func(c *call) value {
+		return c.divideOrZero(c.args[0], c.coalesce(c.numeric(c.args[1]), c.intConstant(0)))
+	}),
+	"ABS":            scalar(1, 1, (*call).abs),
+	"SIGN":           scalar(1, 1, (*call).sign),
+	"ROUND":          scalar(1, 3, (*call).round),
+	"CEIL":           scalar(1, 2, func(c *call) value { return c.rounded("ceil") }),
+	"FLOOR":          scalar(1, 2, func(c *call) value { return c.rounded("floor") }),
+	"TRUNC TRUNCATE": scalar(1, 2, (*call).trunc),
+	"POWER POW":      template(floatType, "pow(%s, %s)", floatType, floatType),
+	"SQUARE":         template(floatType, "pow(%s, 2)", floatType),
+	"EXP":            template(floatType, "exp(%s)", floatType),
+	"CBRT":           template(floatType, "cbrt(%s)", floatType),
+	"SIN":            template(floatType, "sin(%s)", floatType),
+	"COS":            template(floatType, "cos(%s)", floatType),
+	"TAN":            template(floatType, "tan(%s)", floatType),
+	"ATAN":           template(floatType, "atan(%s)", floatType),
+	"ATAN2":          template(floatType, "atan2(%s, %s)", floatType, floatType),
+	"RADIANS":        template(floatType, "radians(%s)", floatType),
+	"DEGREES":        template(floatType, "degrees(%s)", floatType),
+	"PI":             template(floatType, "pi()"),
+	"BITAND":         template(hashType, "(%s & %s)", countType, countType),
+	"BITOR":          template(hashType, "(%s | %s)", countType, countType),
+	"BITXOR":         template(hashType, "xor(%s, %s)", countType, countType),
+	"SQRT": scalar(1, 1, func(c *call) value {
+		x := c.coerce(c.args[0], floatType)
+		return guarded(build(floatType, "sqrt(%s)", x), x.sql+" < 0", x, badFloatOperation, "Invalid floating point operation: sqrt(%s)")
+	}),
+	"LN":  scalar(1, 1, func(c *call) value { return c.logarithm("ln", c.args[0]) }),
+	"LOG": scalar(2, 2, (*call).log),
+}
+
+func (t *translator) divideOrZero(a, b value) value {
+	a, b = t.numeric(a), t.numeric(b)
+	byZero := build(booleanType, "%s = 0 AND %s IS NOT NULL", b, a)
+	quotient := t.arithmetic(syntax.Divide, a, b)
+	return build(quotient.typ, "CASE WHEN %s THEN 0::%s ELSE %s END", byZero, Storage(quotient.typ), quotient)
+}
+
+func (c *call) abs() value {
+	v := c.numeric(c.args[0])
+	if v.whole == "" {
+		return build(v.typ, "abs(%s)", v)
+	}
+	absolute := integer(v.typ.Precision, "abs(%s)", v.whole)
+	absolute.digits = v.digits
+	return absolute
+}
+
+func (c *call) sign() value {
+	v := c.numeric(c.args[0])
+	if v.typ.Kind == dialect.Float {
+		return stored(floatType, "sign(%s)", v)
+	}
+	return integer(2, "sign(%s)::BIGINT", v)
+}
+
+func (c *call) round() value {
+	if len(c.args) < 3 {
+		return c.rounded("round")
+	}
+	switch mode := strings.ToUpper(c.word(2)); {
+	case c.numeric(c.args[0]).typ.Kind == dialect.Float:
+		return c.fail(badArgument, "a rounding mode needs a NUMBER, not a FLOAT")
+	case mode == "HALF_TO_EVEN":
+		return c.rounded("even")
+	case mode != "HALF_AWAY_FROM_ZERO":
+		return c.fail(badArgument, "invalid rounding mode '%s'", mode)
+	}
+	return c.rounded("round")
+}
+
+func (c *call) trunc() value {
+	if len(c.args) == 2 && isTemporal(c.args[0].typ.Kind) {
+		return c.truncate(c.part(1), c.args[0])
+	}
+	return c.rounded("trunc")
+}
+
+// rounded applies round, ceil, floor, trunc or even at a scale.
+func (c *call) rounded(mode string) value {
+	v, at := c.numeric(c.args[0]), c.or(1, c.intConstant(0))
+	scale, known := at.smallInt()
+	if v.typ.Kind == dialect.Float {
+		switch {
+		case known && scale == 0:
+			return build(floatType, "%s(%s)", mode, v)
+		case mode == "round":
+			return build(floatType, "round(%s, %s::INTEGER)", v, c.bigint(at))
+		}
+		return build(floatType, "(%[1]s(%[2]s * pow(10, %[3]s)) / pow(10, %[3]s))", mode, v, c.bigint(at))
+	}
+	typ := number(leading(v.typ)+1, v.typ.Scale)
+	if known {
+		typ = number(max(leading(v.typ), -scale)+1, max(scale, 0))
+	}
+	switch {
+	case known && scale >= v.typ.Scale:
+		return v
+	case known && scale >= 0 && mode == "round":
+		return stored(typ, "%s", v)
+	case known && scale == 0 && mode != "even":
+		return stored(typ, "%s(%s)", mode, v)
+	}
+	return stored(typ, "sf_round(%s::VARCHAR, %s::VARCHAR, '%s')", v, c.bigint(at), mode)
+}
+
+func (t *translator) logarithm(name string, x value) value {
+	x = t.coerce(x, floatType)
+	return guarded(build(floatType, "%s(%s)", name, x), x.sql+" <= 0", x, badFloatOperation, "Invalid floating point operation: log(%s)")
+}
+
+func (c *call) log() value {
+	if base, _ := c.args[0].smallInt(); base == 2 || base == 10 { // exact at the powers of the base
+		return c.logarithm("log"+itoa(base), c.args[1])
+	}
+	return floatArithmetic(syntax.Divide, c.logarithm("ln", c.args[1]), c.logarithm("ln", c.args[0]))
+}

@@ -1,0 +1,134 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firn/firn/dialect"
+)
+
+var positionType = dialect.Decimal(9, 0)
+
+var textFunctions = map[string]function{
+	"UPPER":      template(textType, "upper(%s)", textType),
+	"LOWER":      template(textType, "lower(%s)", textType),
+	"INITCAP":    optional(template(textType, "sf_initcap(%s, %s)", textType, textType), wordDelimiters),
+	"TRIM":       shortening(optional(template(textType, "trim(%s, %s)", textType, textType), " ")),
+	"LTRIM":      shortening(optional(template(textType, "ltrim(%s, %s)", textType, textType), " ")),
+	"RTRIM":      shortening(optional(template(textType, "rtrim(%s, %s)", textType, textType), " ")),
+	"LEFT":       shortening(template(textType, "left(%s, "+atLeast("%[2]s", 0)+")", textType, countType)),
+	"RIGHT":      shortening(template(textType, "right(%s, "+atLeast("%[2]s", 0)+")", textType, countType)),
+	"REVERSE":    shortening(template(textType, "reverse(%s)", textType)),
+	"REPLACE":    optional(template(textType, "replace(%s, %s, %s)", textType, textType, textType), ""),
+	"TRANSLATE":  template(textType, "translate(%s, %s, %s)", textType, textType, textType),
+	"REPEAT":     template(textType, "repeat(%s, %s)", textType, countType),
+	"SPACE":      template(textType, "repeat(' ', %s)", countType),
+	"CHR CHAR":   template(textType, "chr(%s::INTEGER)", countType),
+	"ASCII":      template(positionType, "ascii(%s)", textType),
+	"LPAD":       padding("lpad"),
+	"RPAD":       padding("rpad"),
+	"CONTAINS":   template(booleanType, "contains(%s, %s)", textType, textType),
+	"STARTSWITH": template(booleanType, "starts_with(%s, %s)", textType, textType),
+	"ENDSWITH":   template(booleanType, "ends_with(%s, %s)", textType, textType),
+	"SPLIT":      template(arrayType, "sf_split(%s, %s)", textType, textType),
+	"SPLIT_PART": template(textType,
+		"CASE WHEN %[2]s = '' THEN CASE WHEN abs(%[3]s) <= 1 THEN %[1]s WHEN %[3]s IS NOT NULL THEN left(%[1]s, 0) END "+
+			"WHEN %[1]s || %[2]s || %[3]s IS NOT NULL THEN split_part(%[1]s, %[2]s, CASE WHEN %[3]s = 0 THEN 1 ELSE %[3]s END) END",
+		textType, textType, countType),
+	"MD5 MD5_HEX":   template(dialect.Type{Kind: dialect.Varchar, Length: 32}, "md5(%s)", textType),
+	"SHA1 SHA1_HEX": template(dialect.Type{Kind: dialect.Varchar, Length: 40}, "sha1(%s)", textType),
+	"SHA2 SHA2_HEX": template(dialect.Type{Kind: dialect.Varchar, Length: 128}, "sha256(%s)", textType),
+
+	"LENGTH LEN":         scalar(1, 1, (*call).length),
+	"SUBSTR SUBSTRING":   shortening(scalar(2, 3, (*call).substring)),
+	"POSITION CHARINDEX": scalar(2, 3, (*call).offsetOf),
+	"CONCAT":             scalar(1, many, func(c *call) value { return c.concat(c.args) }),
+	"CONCAT_WS":          scalar(2, many, (*call).concatWith),
+
+	"REGEXP_LIKE RLIKE": optional(template(booleanType, "sf_regexp_like(%s, %s, %s)::BOOLEAN", textType, textType, textType), "c"),
+	"REGEXP_COUNT": optional(template(countType, "sf_regexp_count(%s, %s, %s::VARCHAR, %s)",
+		textType, textType, countType, textType), "1", "c"),
+	"REGEXP_SUBSTR": optional(template(textType, "sf_regexp_substr(%s, %s, %s::VARCHAR, %s::VARCHAR, %s, %s::VARCHAR)",
+		textType, textType, countType, countType, textType, countType), "1", "1", "c", "-1"),
+	"REGEXP_REPLACE": optional(template(textType, "sf_regexp_replace(%s, %s, %s, %s::VARCHAR, %s::VARCHAR, %s)",
+		textType, textType, textType, countType, countType, textType), "", "1", "0", "c"),
+}
+
+// text returns v as a VARCHAR of any length.
+func (t *translator) text(v value) value {
+	if v.typ.Kind == dialect.Varchar {
+		return v
+	}
+	return t.coerce(v, textType)
+}
+
+// atLeast raises an integer to a floor, and keeps a NULL.
+func atLeast(sql string, floor int) string {
+	return fmt.Sprintf("CASE WHEN %[1]s < %[2]d THEN %[2]d ELSE %[1]s END", sql, floor)
+}
+
+// shortening gives f's result the length of its first argument.
+func shortening(f function) function {
+	return scalar(f.min, f.max, func(c *call) value { return f.build(c).as(c.text(c.args[0]).typ) })
+}
+
+func padding(name string) function {
+	format := "CASE WHEN %[3]s = '' THEN left(%[1]s, " + atLeast("%[2]s", 0) + ") ELSE " + name + "(%[1]s, %[2]s::INTEGER, %[3]s) END"
+	return optional(template(textType, format, textType, countType, textType), " ")
+}
+
+func (t *translator) concat(values []value) value {
+	typ := dialect.Type{Kind: dialect.Varchar}
+	if !slices.ContainsFunc(values, func(v value) bool { return v.typ.Kind != dialect.Binary }) {
+		return build(binaryType, "(%s)", list(values, " || ", value.String))
+	}
+	bounded := true
+	sql := list(values, " || ", func(v value) string {
+		v = t.text(v)
+		typ.Length += v.typ.Length
+		bounded = bounded && v.typ.Length > 0
+		return v.sql
+	})
+	if !bounded || typ.Validate() != nil {
+		typ = textType
+	}
+	return build(typ, "(%s)", sql)
+}
+
+func (c *call) concatWith() value {
+	separator, parts := c.args[0], []value{c.args[1]}
+	for _, v := range c.args[2:] {
+		parts = append(parts, separator, v)
+	}
+	joined := c.concat(parts)
+	return build(joined.typ, "CASE WHEN %s IS NOT NULL THEN %s END", separator, joined)
+}
+
+func (c *call) length() value {
+	if c.args[0].typ.Kind == dialect.Binary {
+		return integer(narrowDigits, "octet_length(%s)", c.args[0])
+	}
+	return integer(narrowDigits, "length(%s)", c.text(c.args[0]))
+}
+
+// substring counts from 1 when given 0, and gives nothing for a start before the text.
+func (c *call) substring() value {
+	s, start := c.text(c.args[0]), c.bigint(c.args[1])
+	if n, _ := c.args[1].smallInt(); n < 1 {
+		start = fmt.Sprintf("CASE WHEN %[1]s = 0 THEN 1 WHEN %[1]s < -length(%[2]s) THEN length(%[2]s) + 1 ELSE %[1]s END", start, s)
+	}
+	if len(c.args) == 2 {
+		return build(textType, "substr(%s, %s)", s, start)
+	}
+	return build(textType, "substr(%s, %s, %s)", s, start, atLeast(c.bigint(c.args[2]), 0))
+}
+
+func (c *call) offsetOf() value {
+	sought, s := c.text(c.args[0]), c.text(c.args[1])
+	if len(c.args) == 2 {
+		return integer(positionType.Precision, "strpos(%s, %s)", s, sought)
+	}
+	start := atLeast(c.bigint(c.args[2]), 1)
+	return integer(positionType.Precision, "CASE WHEN %[1]s = 0 THEN 0 ELSE %[1]s + %[2]s - 1 END",
+		fmt.Sprintf("strpos(substr(%s, %s), %s)", s, start, sought), start)
+}

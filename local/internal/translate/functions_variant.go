@@ -1,0 +1,117 @@
+package translate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+var variantFunctions = map[string]function{
+	"PARSE_JSON":     template(variantType, "sf_parse_json(%s)", textType),
+	"TRY_PARSE_JSON": template(variantType, "sf_try_parse_json(%s)", textType),
+	"TO_JSON":        template(textType, "%s", variantType),
+	"TYPEOF":         inspecting(textType, "sf_typeof(%s)"),
+	"IS_NULL_VALUE":  inspecting(booleanType, "(%s = 'null')"),
+	"IS_ARRAY":       inspecting(booleanType, "starts_with(%s, '[')"),
+	"IS_OBJECT":      inspecting(booleanType, "starts_with(%s, '{')"),
+
+	"STRIP_NULL_VALUE":     template(variantType, "nullif(%s, 'null')", variantType),
+	"ARRAY_SIZE":           template(positionType, "sf_array_size(%s)", variantType),
+	"ARRAY_TO_STRING":      template(textType, "sf_array_to_string(%s, %s)", arrayType, textType),
+	"ARRAY_CONTAINS":       scalar(2, 2, (*call).arrayContains),
+	"ARRAY_GENERATE_RANGE": optional(template(arrayType, "to_json(range(%s, %s, %s))::VARCHAR", countType, countType, countType), "1"),
+	"ARRAY_CONSTRUCT":      scalar(0, many, func(c *call) value { return c.array(c.args) }),
+	"OBJECT_CONSTRUCT":     scalar(0, many, func(c *call) value { return c.object(c.args, undefined) }),
+
+	"OBJECT_CONSTRUCT_KEEP_NULL": scalar(0, many, func(c *call) value { return c.object(c.args, "null") }),
+
+	"GET":      scalar(2, 2, func(c *call) value { return c.element(c.args[0], c.args[1]) }),
+	"GET_PATH": template(variantType, "sf_get_path(%s, %s)", variantType, textType),
+}
+
+// inspecting is a function of one value of any type, seen as a VARIANT.
+func inspecting(result dialect.Type, format string) function {
+	return scalar(1, 1, func(c *call) value { return build(result, format, c.cast(c.args[0], variantType)) })
+}
+
+// toJSON converts to a VARIANT, an ARRAY or an OBJECT.
+func (t *translator) toJSON(v value, to dialect.Type) value {
+	switch from := v.typ.Kind; {
+	case to.Kind == dialect.Array:
+		return build(to, "sf_to_array(%s)", t.cast(v, variantType))
+	case to.Kind == dialect.Object && from == dialect.Variant:
+		return build(to, "sf_to_object(%s)", v)
+	case to.Kind == dialect.Object:
+		return t.fail(badConversion, "cannot convert %s to %s", v.typ, to)
+	case isJSON(from):
+		return v.as(to)
+	case from == dialect.Boolean || from == dialect.Number && v.typ.Scale == 0:
+		return stored(to, "%s", v)
+	case from == dialect.Number:
+		return build(to, "rtrim(rtrim(%s, '0'), '.')", t.toText(v))
+	case from == dialect.Float:
+		return build(to, "sf_float_json(%s::VARCHAR)", v)
+	}
+	return build(to, "sf_quote_json(%s)", t.toText(v))
+}
+
+// member returns v as JSON text, with a stand-in for SQL's NULL.
+func (t *translator) member(v value, ifNull string) string {
+	return fmt.Sprintf("coalesce(%s, '%s')", t.cast(v, variantType), ifNull)
+}
+
+func (t *translator) array(items []value) value {
+	if len(items) == 0 {
+		return stored(arrayType, "'[]'")
+	}
+	return build(arrayType, "('[' || %s || ']')", list(items, " || ',' || ", func(v value) string { return t.member(v, undefined) }))
+}
+
+// object takes keys and values in turn.
+func (t *translator) object(pairs []value, ifNull string) value {
+	if len(pairs)%2 != 0 {
+		return t.fail(badArgument, "the last key has no value")
+	}
+	if len(pairs) == 0 {
+		return stored(objectType, "'{}'")
+	}
+	return build(objectType, "sf_object(%s)", list(slices.Collect(slices.Chunk(pairs, 2)), ", ", func(pair []value) string {
+		return t.member(t.text(pair[0]), undefined) + ", " + t.member(pair[1], ifNull)
+	}))
+}
+
+func (t *translator) objectLiteral(sc *scope, o *syntax.Object) value {
+	var pairs []value
+	for i, key := range o.Keys {
+		pairs = append(pairs, t.textConstant(key), t.expr(sc, o.Values[i]))
+	}
+	return t.object(pairs, undefined)
+}
+
+func (c *call) arrayContains() value {
+	return build(booleanType, "sf_array_contains(%s, %s)::BOOLEAN", c.member(c.args[0], undefined), c.coerce(c.args[1], arrayType))
+}
+
+// element looks a key up in an object, or an index in an array.
+func (t *translator) element(v, subscript value) value {
+	return build(variantType, "sf_get(%s, %s)", t.coerce(v, variantType), t.subscript(subscript))
+}
+
+func (t *translator) subscript(v value) string {
+	if v.typ.Kind == dialect.Varchar && v.constant {
+		return quote(quoteJSON(v.text))
+	}
+	return t.cast(v, variantType).sql
+}
+
+func (t *translator) path(sc *scope, p *syntax.Path) value {
+	v := t.coerce(t.expr(sc, p.X), variantType)
+	return build(variantType, "sf_get(%s, %s)", v, list(p.Steps, ", ", func(s syntax.PathStep) string {
+		if s.Index != nil {
+			return t.subscript(t.expr(sc, s.Index))
+		}
+		return t.subscript(t.textConstant(s.Key))
+	}))
+}

@@ -1,0 +1,88 @@
+package translate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+var windowFunctions = map[string]function{
+	"ROW_NUMBER":   ranking(countType, "row_number"),
+	"RANK":         ranking(countType, "rank"),
+	"DENSE_RANK":   ranking(countType, "dense_rank"),
+	"PERCENT_RANK": ranking(floatType, "percent_rank"),
+	"CUME_DIST":    ranking(floatType, "cume_dist"),
+	"NTILE": scalar(1, 1, func(c *call) value {
+		return stored(countType, "%s", c.apply("ntile", c.bigint(c.args[0])))
+	}).with(window),
+	"LAG":         scalar(1, 3, (*call).shifted).with(window | navigates),
+	"LEAD":        scalar(1, 3, (*call).shifted).with(window | navigates),
+	"FIRST_VALUE": scalar(1, 1, func(c *call) value { return c.navigate(c.args[0]) }).with(window | navigates),
+	"LAST_VALUE":  scalar(1, 1, func(c *call) value { return c.navigate(c.args[0]) }).with(window | navigates),
+	"NTH_VALUE":   scalar(2, 2, func(c *call) value { return c.navigate(c.args[0], c.bigint(c.args[1])) }).with(window | navigates),
+}
+
+func ranking(typ dialect.Type, name string) function {
+	return scalar(0, 0, func(c *call) value { return stored(typ, "%s", c.apply(name, "")) }).with(window)
+}
+
+func (c *call) shifted() value {
+	both := c.unify(c.args[0], c.or(2, nullValue))
+	return c.navigate(both[0], c.bigint(c.or(1, c.intConstant(1))), both[1].sql)
+}
+
+// navigate reads v from another row, by DuckDB's function of the same name.
+func (c *call) navigate(v value, more ...string) value {
+	args := strings.Join(append([]string{v.sql}, more...), ", ")
+	if c.node.IgnoreNulls {
+		args += " IGNORE NULLS"
+	}
+	return build(v.typ, "%s", c.apply(strings.ToLower(c.name), args))
+}
+
+// window translates the call's OVER.
+func (c *call) window(f function) string {
+	w := c.node.Over
+	var sql string
+	if len(w.PartitionBy) > 0 {
+		sql = "PARTITION BY " + list(c.exprs(c.scope, w.PartitionBy), ", ", value.key)
+	}
+	keys := make([]value, len(w.OrderBy))
+	for i, o := range w.OrderBy {
+		keys[i] = c.expr(c.scope, o.Expr)
+	}
+	if len(keys) > 0 {
+		sql += sortedBy(keys, w.OrderBy)
+	}
+	switch {
+	case w.Frame != nil && len(keys) == 0:
+		c.fail(badStatement, "a window frame requires ORDER BY")
+	case c.node.Distinct && len(keys) > 0:
+		c.fail(badStatement, "DISTINCT cannot be used with a window frame or an order")
+	case w.Frame != nil:
+		unit := "ROWS"
+		if w.Frame.Range {
+			unit = "RANGE"
+		}
+		sql += fmt.Sprintf(" %s BETWEEN %s AND %s", unit, c.bound(w.Frame.Start), c.bound(w.Frame.End))
+	case f.is(navigates): // FIRST_VALUE and its kin see the whole partition
+		sql += " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
+	}
+	return " OVER (" + sql + ")"
+}
+
+func (c *call) bound(b syntax.Bound) string {
+	switch offset := b.Offset.(type) {
+	case nil:
+		return string(b.Kind)
+	case *syntax.Interval:
+		return "(" + list(c.intervalSteps(offset), " + ", func(s step) string { return s.part.interval(itoa(s.count)) }) + ") " + string(b.Kind)
+	}
+	v := c.expr(c.scope, b.Offset)
+	if !v.constant || v.typ.Kind != dialect.Number || strings.HasPrefix(v.text, "-") {
+		c.fail(badStatement, "the offset of a window frame must be a constant that is not negative")
+	}
+	return v.text + " " + string(b.Kind)
+}
