@@ -1,0 +1,169 @@
+package account
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/syntax"
+)
+
+// grant is a privilege that was given. Nothing checks privileges, and a grantee need not exist.
+type grant struct {
+	privilege string
+	to        syntax.Scope
+	option    bool
+	at        time.Time
+}
+
+const ownership = "OWNERSHIP"
+
+// privilegesOn lists what can be granted on the kinds of object in a schema. Other kinds take any privilege.
+var privilegesOn = map[syntax.Kind][]string{
+	syntax.KindTable:        {"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE", "REFERENCES", "EVOLVE SCHEMA", "APPLYBUDGET"},
+	syntax.KindView:         {"SELECT", "REFERENCES", "INSERT", "UPDATE", "DELETE", "TRUNCATE"},
+	syntax.KindDynamicTable: {"SELECT", "MONITOR", "OPERATE"},
+	syntax.KindStream:       {"SELECT"},
+	syntax.KindTask:         {"MONITOR", "OPERATE", "APPLYBUDGET"},
+	syntax.KindAlert:        {"MONITOR", "OPERATE"},
+	syntax.KindProcedure:    {"USAGE"},
+}
+
+// securable finds the object of a grant. Warehouses, roles and the like exist by being named.
+func (sc *scope) securable(on syntax.Scope) (*header, error) {
+	var o object
+	var err error
+	switch {
+	case on.Kind == syntax.KindTable:
+		o, err = sc.shaped(on.Name)
+	case on.Kind == syntax.KindAccount, on.Kind == syntax.KindDatabase, on.Kind == syntax.KindSchema, privilegesOn[on.Kind] != nil:
+		o, err = sc.existing(on.Kind, on.Name)
+	default:
+		if sc.unlisted[on] == nil {
+			h := sc.newHeader(on.Kind, sc.root, on.Name.Object)
+			sc.unlisted[on] = &h
+		}
+		o = sc.unlisted[on]
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.head(), nil
+}
+
+func (sc *scope) grant(st *syntax.Grant) error {
+	if st.Bulk == "" {
+		h, err := sc.securable(st.On)
+		if err != nil {
+			return err
+		}
+		return sc.grantOn(h, st)
+	}
+	within, err := sc.container(st.In.Kind, st.In.Name)
+	if err != nil {
+		return err
+	}
+	if st.Bulk == "FUTURE" {
+		if within.kind != syntax.KindSchema || slices.Contains(st.Privileges, ownership) {
+			return unsupported("future grants of ownership, or in a database")
+		}
+		within.futureGrants[st.On.Kind], err = sc.regrant(within.futureGrants[st.On.Kind], st.On.Kind, st)
+		return err
+	}
+	for _, o := range within.descendants(sc.session) {
+		if o.head().kind == st.On.Kind && err == nil {
+			err = sc.grantOn(o.head(), st)
+		}
+	}
+	return err
+}
+
+func (sc *scope) grantOn(h *header, st *syntax.Grant) (err error) {
+	if !slices.Contains(st.Privileges, ownership) {
+		h.grants, err = sc.regrant(h.grants, h.kind, st)
+		return err
+	}
+	if st.Revoke || len(h.grants) > 0 && st.Current == "" {
+		return codeBadPrivilege.errorf("Ownership of '%s' can only be transferred, and with other grants on it only by COPY or REVOKE CURRENT GRANTS.", h)
+	}
+	if h.owner = st.To.Name.Object.Stored(); st.Current == "REVOKE" {
+		h.grants = nil
+	}
+	if h.kind == syntax.KindTask {
+		h.parent.objects[h.slot()].(*task).suspend(sc.now, "GRANT_OWNERSHIP")
+	}
+	return nil
+}
+
+// regrant returns grants after a GRANT or REVOKE, or as they were with an error.
+func (sc *scope) regrant(grants []grant, kind syntax.Kind, st *syntax.Grant) ([]grant, error) {
+	privileges, valid := st.Privileges, privilegesOn[kind]
+	if valid != nil && slices.Contains(privileges, "ALL") {
+		privileges = valid
+	}
+	to := st.To
+	if to.Kind == syntax.KindDatabaseRole && to.Name.Schema.IsZero() {
+		to.Name.Schema = sc.home.Database
+	}
+	changed := slices.Clone(grants)
+	for _, privilege := range privileges {
+		if valid != nil && !slices.Contains(valid, privilege) {
+			return grants, codeBadPrivilege.compile("Invalid object type '%s' for privilege '%s'.", domain(kind), privilege)
+		}
+		switch i := slices.IndexFunc(changed, func(g grant) bool { return g.privilege == privilege && g.to == to }); {
+		case i < 0 && !st.Revoke:
+			changed = append(changed, grant{privilege, to, st.GrantOption, sc.now})
+		case i >= 0 && st.GrantOption:
+			changed[i].option = !st.Revoke
+		case i >= 0 && st.Revoke:
+			changed = slices.Delete(changed, i, i+1)
+		}
+	}
+	return changed, nil
+}
+
+var grantLayout = layout("created_on:time privilege granted_on name granted_to grantee_name grant_option granted_by granted_by_role_type")
+
+func (sc *scope) showGrants(st *syntax.ShowGrants) (*Result, error) {
+	if st.Future || st.Relation != "ON" && st.Relation != "TO" {
+		return nil, unsupported("SHOW GRANTS other than ON and TO")
+	}
+	var records []record
+	if st.Relation == "ON" {
+		h, err := sc.securable(st.Object)
+		if err != nil {
+			return nil, err
+		}
+		return sc.listing(grantLayout, h.shownGrants(nil)), nil
+	}
+	headers := []*header{&sc.root.header}
+	for _, o := range sc.root.descendants(sc.session) {
+		headers = append(headers, o.head())
+	}
+	for _, h := range sc.unlisted {
+		headers = append(headers, h)
+	}
+	slices.SortStableFunc(headers, func(a, b *header) int { return strings.Compare(a.String(), b.String()) })
+	for _, h := range headers {
+		records = append(records, h.shownGrants(&st.Object)...)
+	}
+	return sc.listing(grantLayout, records), nil
+}
+
+// shownGrants lists the owner and the grants, or only those to one grantee.
+func (h *header) shownGrants(to *syntax.Scope) []record {
+	owner := syntax.Scope{Kind: syntax.KindRole, Name: dialect.Name{Object: dialect.Exact(h.owner)}}
+	var records []record
+	for _, g := range append([]grant{{ownership, owner, true, h.created}}, h.grants...) {
+		if to != nil && g.to != *to || g.to.Name.IsZero() {
+			continue
+		}
+		records = append(records, record{
+			"created_on": g.at, "privilege": g.privilege, "granted_on": domain(h.kind), "name": h.String(), "granted_to": domain(g.to.Kind),
+			"grantee_name": choose(g.to.Name.Schema.IsZero(), g.to.Name.Object.Stored(), displayName(g.to.Name)),
+			"grant_option": choose(g.option, yes, no), "granted_by": h.owner, "granted_by_role_type": "ROLE",
+		})
+	}
+	return records
+}

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/local/internal/translate"
+)
+
+// What a staged row does.
+const (
+	opInsert = 1
+	opUpdate = 2
+	opDelete = 3
+)
+
+// ErrDuplicateMatch reports a MERGE whose source rows disagree about a target row.
+var ErrDuplicateMatch = errors.New("several source rows match one target row")
+
+// Counts says how many rows a statement affected.
+type Counts struct{ Inserted, Updated, Deleted int64 }
+
+// Total adds the counts up.
+func (c Counts) Total() int64 { return c.Inserted + c.Updated + c.Deleted }
+
+// stage is a table of changes that are worked out but not yet applied. Its
+// columns are op, loc and [RowID], the last two NULL in an insert, and then each
+// of the target's columns after the prefix new_, and again after old_.
+type stage struct {
+	name     string
+	counts   Counts
+	assigned map[int]bool // the columns that its updates set
+}
+
+// stage runs a query of changes and keeps its rows.
+func (t *Table) stage(ctx context.Context, query string) (*stage, error) {
+	st := &stage{name: t.store.newName("stage"), assigned: map[int]bool{}}
+	_, err := t.store.write(ctx, "CREATE TABLE %s AS SELECT * FROM (%s) AS q (op, loc, %s, %s, %s) WHERE op IS NOT NULL",
+		st.name, query, RowID, t.names("new_"), t.names("old_"))
+	return st, err
+}
+
+// count fills st.counts, and reports how many of its rows repeat a target row.
+func (s *Store) count(ctx context.Context, st *stage, mayRepeat bool) (repeats int64, err error) {
+	repeated := "0"
+	if mayRepeat {
+		repeated = "count(loc) - count(DISTINCT loc)"
+	}
+	query := fmt.Sprintf("SELECT count(*) FILTER (op = %d), count(*) FILTER (op = %d), count(*) FILTER (op = %d), %s FROM %s",
+		opInsert, opUpdate, opDelete, repeated, st.name)
+	err = s.writer.QueryRowContext(ctx, query).Scan(&st.counts.Inserted, &st.counts.Updated, &st.counts.Deleted, &repeats)
+	return repeats, err
+}
+
+// settle leaves one change for each target row. If strict, only deletes may repeat.
+func (s *Store) settle(ctx context.Context, st *stage, strict bool) error {
+	if strict {
+		n, err := s.Count(ctx, fmt.Sprintf("(SELECT loc FROM %s WHERE loc IS NOT NULL GROUP BY loc "+
+			"HAVING count(*) > 1 AND bool_or(op = %d))", st.name, opUpdate))
+		if err != nil {
+			return err
+		}
+		if n > 0 {
+			return ErrDuplicateMatch
+		}
+	}
+	err := s.run(ctx, "DELETE FROM %[1]s WHERE loc IS NOT NULL AND rowid NOT IN (SELECT min(rowid) FROM %[1]s GROUP BY loc)", st.name)
+	if err == nil {
+		_, err = s.count(ctx, st, false)
+	}
+	return err
+}
+
+// nulls lists a NULL of each column's type.
+func (t *Table) nulls() string {
+	return list(t.columns, func(_ int, c Column) string { return "NULL::" + c.Type })
+}
+
+// inserting returns the changes that add the rows of query.
+func (t *Table) inserting(query string) string {
+	return fmt.Sprintf("SELECT %d, NULL::BIGINT, NULL::BIGINT, *, %s FROM (%s)", opInsert, t.nulls(), query)
+}
+
+// deleting returns the changes that remove some of [Table.located].
+func (t *Table) deleting(located string) string {
+	return fmt.Sprintf("SELECT %d, loc, %s, %s, %s FROM %s", opDelete, RowID, t.nulls(), t.names(""), located)
+}
+
+// effects returns the changes that an UPDATE, DELETE or MERGE makes.
+func (t *Table) effects(txn *Txn, c translate.Change) string {
+	target := c.TargetAlias + "."
+	pick := func(value func(translate.Clause) string, otherwise string) string {
+		var arms strings.Builder
+		for _, clause := range c.Clauses {
+			when := target + "loc IS NOT NULL"
+			if clause.Action == translate.InsertRow {
+				when = target + "loc IS NULL"
+			}
+			if clause.Condition != "" {
+				when += " AND (" + clause.Condition + ")"
+			}
+			fmt.Fprintf(&arms, " WHEN %s THEN %s", when, cmp.Or(value(clause), otherwise))
+		}
+		return "CASE" + arms.String() + " END"
+	}
+	ops := map[translate.Action]int{translate.InsertRow: opInsert, translate.UpdateRow: opUpdate, translate.DeleteRow: opDelete}
+	op := pick(func(clause translate.Clause) string { return fmt.Sprint(ops[clause.Action]) }, "")
+	values := list(t.columns, func(i int, column Column) string {
+		return pick(func(clause translate.Clause) string { return valueOf(clause, i) }, target+column.Name)
+	})
+	return fmt.Sprintf("SELECT %s, %sloc, %[2]s%s, %s, %s FROM %s", op, target, RowID, values, t.names(target), t.matches(txn, c))
+}
+
+// matches returns the FROM and WHERE that pair target rows with source rows.
+func (t *Table) matches(txn *Txn, c translate.Change) string {
+	target := t.located(txn) + " AS " + c.TargetAlias
+	if c.Source == "" {
+		return target + " WHERE " + c.On
+	}
+	for _, clause := range c.Clauses {
+		if clause.Action == translate.InsertRow {
+			return c.Source + " LEFT JOIN " + target + " ON " + c.On
+		}
+	}
+	return c.Source + ", " + target + " WHERE " + c.On
+}
+
+// valueOf returns what a clause writes to column i, or nothing.
+func valueOf(clause translate.Clause, i int) string {
+	if i >= len(clause.Values) {
+		return ""
+	}
+	return clause.Values[i]
+}
+
+// apply makes a stage's changes, inside a DuckDB transaction.
+func (t *Table) apply(ctx context.Context, st *stage, v Version) (commit, error) {
+	c := commit{version: v, inserted: st.counts.Inserted, deleted: st.counts.Deleted}
+	if t.log != nil && st.counts.Updated+st.counts.Deleted > 0 {
+		if err := t.logRetractions(ctx, st, &c); err != nil {
+			return c, err
+		}
+	}
+	var statements []string
+	if st.counts.Updated > 0 {
+		var set []string
+		for i, column := range t.columns {
+			if st.assigned[i] {
+				set = append(set, column.Name+" = s.new_"+column.Name)
+			}
+		}
+		statements = append(statements, fmt.Sprintf("UPDATE %[1]s SET %s FROM %s AS s WHERE %[1]s.rowid = s.loc AND s.op = %[4]d",
+			t.name, strings.Join(set, ", "), st.name, opUpdate))
+	}
+	if st.counts.Deleted > 0 {
+		statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE rowid IN (SELECT loc FROM %s WHERE op = %d)",
+			t.name, st.name, opDelete))
+	}
+	if st.counts.Inserted > 0 {
+		c.logged += st.counts.Inserted
+		statements = append(statements, t.insertion(fmt.Sprintf("SELECT %s FROM %s WHERE op = %d", t.names("new_"), st.name, opInsert), v))
+	}
+	for _, statement := range statements {
+		if err := t.store.run(ctx, "%s", statement); err != nil {
+			return c, err
+		}
+	}
+	t.churn += st.counts.Deleted
+	return c, nil
+}
+
+// insertion returns the statement that adds the rows of query for good.
+func (t *Table) insertion(query string, v Version) string {
+	if t.log != nil {
+		return t.insertLogged(query, v)
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM (%s)", t.name, t.names(""), query)
+}

@@ -1,0 +1,185 @@
+// Package store keeps tables in an in-memory DuckDB, and adds what DuckDB lacks
+// of Snowflake's storage: a log of changes that can be read between any two
+// versions, and transactions that see other sessions' commits and outlive a
+// failed statement.
+//
+// It speaks DuckDB's SQL only. The caller runs one method at a time, but may
+// fetch from a [Snapshot] while others run.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Version orders commits. It is the time of the commit, in microseconds.
+type Version int64
+
+// Store is one database.
+type Store struct {
+	pool   *sql.DB
+	writer *sql.Conn
+	names  int
+}
+
+// sealed keeps DuckDB away from files and the network, and from checkpoints,
+// which may renumber the rows that logs and open transactions refer to.
+const sealed = "?autoinstall_known_extensions=false&autoload_known_extensions=false" +
+	"&allow_community_extensions=false&temp_directory=&checkpoint_threshold=1000TB"
+
+// lockDown comes after the other settings, since it freezes some of them.
+const lockDown = "SET enable_external_access = false"
+
+// Open starts an empty database, and lets setup add functions to it.
+func Open(ctx context.Context, setup func(context.Context, *sql.Conn) error) (*Store, error) {
+	connector, err := duckdb.NewConnector(sealed, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{pool: sql.OpenDB(connector)}
+	s.pool.SetMaxIdleConns(8)
+	if s.writer, err = s.pool.Conn(ctx); err != nil {
+		return nil, errors.Join(err, s.pool.Close())
+	}
+	if err = s.run(ctx, lockDown); err == nil {
+		err = setup(ctx, s.writer)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close frees the database.
+func (s *Store) Close() error {
+	return errors.Join(s.writer.Close(), s.pool.Close())
+}
+
+func (s *Store) newName(prefix string) string {
+	s.names++
+	return fmt.Sprint(prefix, s.names)
+}
+
+// exec runs a statement and returns how many rows it affected.
+func (s *Store) exec(ctx context.Context, format string, args ...any) (int64, error) {
+	result, err := s.writer.ExecContext(ctx, fmt.Sprintf(format, args...))
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s *Store) run(ctx context.Context, format string, args ...any) error {
+	_, err := s.exec(ctx, format, args...)
+	return err
+}
+
+// discard drops a table that nothing refers to. If that fails, only memory is lost.
+func (s *Store) discard(name string) {
+	_ = s.run(context.Background(), "DROP TABLE IF EXISTS %s", name)
+}
+
+// atomically runs the statements of work as one DuckDB transaction. The context
+// that work gets is never cancelled.
+func (s *Store) atomically(ctx context.Context, work func(context.Context) error) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := s.run(ctx, "BEGIN"); err != nil {
+		return err
+	}
+	if err := work(ctx); err != nil {
+		_ = s.run(ctx, "ROLLBACK") // the cause matters more
+		return err
+	}
+	return s.run(ctx, "COMMIT")
+}
+
+// write runs one statement that ctx may interrupt. It has taken effect if and
+// only if there is no error: left to itself, the driver reports a cancellation
+// that came just after the commit.
+func (s *Store) write(ctx context.Context, format string, args ...any) (n int64, err error) {
+	if ctx.Done() == nil {
+		return s.exec(ctx, format, args...)
+	}
+	err = s.atomically(ctx, func(context.Context) (err error) {
+		n, err = s.exec(ctx, format, args...)
+		return err
+	})
+	return n, err
+}
+
+// Sequence makes a counter and returns the expression that draws from it.
+func (s *Store) Sequence(ctx context.Context, start, step int64) (string, error) {
+	name := s.newName("sequence")
+	err := s.run(ctx, "CREATE SEQUENCE %s START 0 MINVALUE 0", name)
+	return fmt.Sprintf("(%d + %d * nextval('%s'))", start, step, name), err
+}
+
+// Count returns the number of rows in a table or parenthesised query.
+func (s *Store) Count(ctx context.Context, from string) (n int64, err error) {
+	err = s.writer.QueryRowContext(ctx, "SELECT count(*) FROM "+from).Scan(&n)
+	return n, err
+}
+
+// Query runs a query and hands its rows to read.
+func (s *Store) Query(ctx context.Context, query string, read func(*sql.Rows) error) error {
+	rows, err := s.writer.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	return drain(rows, read)
+}
+
+func drain(rows *sql.Rows, read func(*sql.Rows) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := read(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Snapshot is a query bound to the database as it was at one instant.
+type Snapshot struct {
+	tx    *sql.Tx
+	query *sql.Stmt
+}
+
+// Snapshot binds a query without running it. The caller must call Fetch.
+func (s *Store) Snapshot(ctx context.Context, query string) (*Snapshot, error) {
+	tx, err := s.pool.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return nil, err
+	}
+	// Binding looks the tables up, which is what starts DuckDB's snapshot.
+	stmt, err := tx.PrepareContext(ctx, query)
+	if err != nil {
+		_ = tx.Rollback() // the cause matters more
+		return nil, err
+	}
+	return &Snapshot{tx, stmt}, nil
+}
+
+// Fetch runs the query and hands its rows to read.
+func (s *Snapshot) Fetch(ctx context.Context, read func(*sql.Rows) error) error {
+	defer s.tx.Rollback() //nolint:errcheck // nothing was written
+	rows, err := s.query.QueryContext(ctx)
+	if err != nil {
+		return err
+	}
+	return drain(rows, read)
+}
+
+// list renders each of items and joins them with commas.
+func list[T any](items []T, render func(int, T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = render(i, item)
+	}
+	return strings.Join(parts, ", ")
+}

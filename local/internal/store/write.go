@@ -1,0 +1,210 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/local/internal/translate"
+)
+
+// Write says where a statement's changes go: into Txn or, if that is nil,
+// straight into the table as Version.
+type Write struct {
+	Txn     *Txn
+	Version Version
+}
+
+// direct reports whether DuckDB's own statement does all that is needed.
+func (t *Table) direct(w Write) bool { return w.Txn == nil && t.log == nil }
+
+// tidy frees memory before a write.
+func (t *Table) tidy(ctx context.Context) error {
+	if err := t.sweep(ctx); err != nil {
+		return err
+	}
+	return t.compact(ctx)
+}
+
+// Insert adds the rows of a query that gives every column.
+func (t *Table) Insert(ctx context.Context, w Write, query string) (int64, error) {
+	if w.Txn != nil {
+		st, err := w.Txn.open(ctx, t)
+		if err != nil {
+			return 0, err
+		}
+		return t.store.write(ctx, "INSERT INTO %s %s", st.name, t.inserting(query))
+	}
+	if err := t.tidy(ctx); err != nil {
+		return 0, err
+	}
+	n, err := t.store.write(ctx, "%s", t.insertion(query, w.Version))
+	if err == nil && n > 0 {
+		t.record(commit{version: w.Version, inserted: n, logged: n})
+	}
+	return n, err
+}
+
+// Overwrite deletes every row and adds those of query, which may be empty.
+// It returns how many it added.
+func (t *Table) Overwrite(ctx context.Context, w Write, query string) (int64, error) {
+	if t.direct(w) && t.open == 0 {
+		n, err := t.rewrite(ctx, query)
+		if err == nil {
+			t.changed, t.rows = w.Version, n
+		}
+		return n, err
+	}
+	if err := t.tidy(ctx); err != nil {
+		return 0, err
+	}
+	changes := t.deleting(t.located(w.Txn))
+	if query != "" {
+		changes += " UNION ALL " + t.inserting(query)
+	}
+	counts, err := t.change(ctx, w, changes, nil, nil)
+	return counts.Inserted, err
+}
+
+// Converge makes the table hold the rows of query, leaving alone those that it has already.
+func (t *Table) Converge(ctx context.Context, query string, v Version) error {
+	if t.log == nil {
+		_, err := t.Overwrite(ctx, Write{Version: v}, query)
+		return err
+	}
+	if err := t.tidy(ctx); err != nil {
+		return err
+	}
+	// Equal rows are numbered, so that each pairs off with one on the other side.
+	numbered := fmt.Sprintf("SELECT *, row_number() OVER (PARTITION BY %s) AS nth", t.names(""))
+	same := []string{"o.nth = n.nth"}
+	for _, c := range t.columns {
+		same = append(same, "o."+c.Name+" IS NOT DISTINCT FROM n."+c.Name)
+	}
+	changes := fmt.Sprintf("SELECT CASE WHEN o.nth IS NULL THEN %d WHEN n.nth IS NULL THEN %d END, o.loc, o.%s, %s, %s "+
+		"FROM (%s FROM %s) AS o FULL JOIN (%[6]s FROM (%[8]s) AS q (%[9]s)) AS n ON %[10]s",
+		opInsert, opDelete, RowID, t.names("n."), t.names("o."), numbered, t.located(nil), query, t.names(""),
+		strings.Join(same, " AND "))
+	_, err := t.change(ctx, Write{Version: v}, changes, nil, nil)
+	return err
+}
+
+// Modification is an UPDATE, DELETE or MERGE.
+type Modification struct {
+	translate.Change
+	Merge bool
+	// Strict fails with [ErrDuplicateMatch] where the outcome would depend on which source row wins.
+	Strict bool
+	// Itemize asks for exact Counts from a MERGE. Otherwise only their total is right, which is quicker.
+	Itemize bool
+}
+
+// Modify runs a modification.
+func (t *Table) Modify(ctx context.Context, w Write, m Modification) (Counts, error) {
+	if err := t.tidy(ctx); err != nil {
+		return Counts{}, err
+	}
+	if t.direct(w) && (m.Source == "" || m.Merge && !m.Itemize) {
+		counts, err := t.modifyDirectly(ctx, w.Version, m)
+		// DuckDB refuses every repeated match, and Snowflake only some: the staged way tells them apart.
+		if err == nil || !strings.Contains(err.Error(), "same target row more than once") {
+			return counts, err
+		}
+	}
+	assigned := map[int]bool{}
+	for _, clause := range m.Clauses {
+		for i, value := range clause.Values {
+			if value != "" && clause.Action == translate.UpdateRow {
+				assigned[i] = true
+			}
+		}
+	}
+	var settle func(context.Context, *stage) error
+	if m.Source != "" {
+		settle = func(ctx context.Context, st *stage) error { return t.store.settle(ctx, st, m.Strict) }
+	}
+	return t.change(ctx, w, t.effects(w.Txn, m.Change), assigned, settle)
+}
+
+// change stages a query of changes, then applies them or hands them to the transaction.
+// If they may name a target row twice, settle deals with that.
+func (t *Table) change(ctx context.Context, w Write, changes string, assigned map[int]bool, settle func(context.Context, *stage) error) (Counts, error) {
+	st, err := t.stage(ctx, changes)
+	if err != nil {
+		return Counts{}, err
+	}
+	defer t.store.discard(st.name)
+	st.assigned = assigned
+	repeats, err := t.store.count(ctx, st, settle != nil)
+	if err == nil && repeats > 0 {
+		err = settle(ctx, st)
+	}
+	if err != nil || st.counts.Total() == 0 {
+		return Counts{}, err
+	}
+	if w.Txn != nil {
+		return st.counts, w.Txn.fold(ctx, t, st)
+	}
+	var c commit
+	err = t.store.atomically(ctx, func(ctx context.Context) (err error) {
+		c, err = t.apply(ctx, st, w.Version)
+		return err
+	})
+	if err == nil {
+		t.record(c)
+	}
+	return st.counts, err
+}
+
+func (t *Table) modifyDirectly(ctx context.Context, v Version, m Modification) (Counts, error) {
+	n, err := t.store.write(ctx, "%s", t.statement(m))
+	if err != nil || n == 0 {
+		return Counts{}, err
+	}
+	counts := Counts{Updated: n}
+	if m.Merge {
+		t.rows = uncounted
+	} else if m.Clauses[0].Action == translate.DeleteRow {
+		counts = Counts{Deleted: n}
+	}
+	t.record(commit{version: v, deleted: counts.Deleted})
+	t.churn += n
+	return counts, nil
+}
+
+// statement renders a modification as DuckDB's own.
+func (t *Table) statement(m Modification) string {
+	target := t.name + " AS " + m.TargetAlias
+	if !m.Merge {
+		if clause := m.Clauses[0]; clause.Action == translate.UpdateRow {
+			return fmt.Sprintf("UPDATE %s SET %s WHERE %s", target, t.assignments(clause), m.On)
+		}
+		return fmt.Sprintf("DELETE FROM %s WHERE %s", target, m.On)
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "MERGE INTO %s USING %s ON %s", target, m.Source, m.On)
+	for _, clause := range m.Clauses {
+		when, then := "MATCHED", "DELETE"
+		switch clause.Action {
+		case translate.UpdateRow:
+			then = "UPDATE SET " + t.assignments(clause)
+		case translate.InsertRow:
+			when, then = "NOT MATCHED", fmt.Sprintf("INSERT (%s) VALUES (%s)", t.names(""), strings.Join(clause.Values, ", "))
+		}
+		if clause.Condition != "" {
+			when += " AND (" + clause.Condition + ")"
+		}
+		fmt.Fprintf(&b, " WHEN %s THEN %s", when, then)
+	}
+	return b.String()
+}
+
+func (t *Table) assignments(clause translate.Clause) string {
+	var set []string
+	for i, value := range clause.Values {
+		if value != "" {
+			set = append(set, t.columns[i].Name+" = "+value)
+		}
+	}
+	return strings.Join(set, ", ")
+}
