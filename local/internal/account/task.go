@@ -41,6 +41,9 @@ func (sc *scope) newTask(h header, st *syntax.CreateTask) (object, error) {
 	if err := sc.configure(t, h.options, st.When, after); err != nil {
 		return nil, err
 	}
+	if err := t.checkTrigger(); err != nil {
+		return nil, err
+	}
 	sc.jobs = append(sc.jobs, t)
 	return t, nil
 }
@@ -95,13 +98,11 @@ func (sc *scope) configure(t *task, o options, when *syntax.Condition, after []*
 		return err
 	}
 	follower := len(after) > 0 || finalizes != nil
-	switch serverless := !o.has(optWarehouse); {
+	switch {
 	case o[optAutocommit] == no:
 		return codeBadValue.compile("invalid value [FALSE] for parameter '%s' of a task", optAutocommit)
-	case !serverless && (o.has(optCompletion) || o.has(optInitialSize) || o.has(optMinSize) || o.has(optMaxSize)):
+	case o.has(optWarehouse) && (o.has(optCompletion) || o.has(optInitialSize) || o.has(optMinSize) || o.has(optMaxSize)):
 		return codeTaskOptions.errorf("%s and the serverless sizes are not allowed for task %s, which has a warehouse.", optCompletion, t)
-	case serverless && when != nil && !follower && !o.has(optSchedule) && !o.has(optCompletion):
-		return codeTaskOptions.errorf("The serverless triggered task %s needs a %s.", t, optCompletion)
 	case follower && o.has(optSchedule):
 		return codeTaskGraph.errorf("Task %s cannot have both a schedule and a predecessor.", t)
 	case follower && (o.has(optErrorIntegration) || o.has(optRetries)):
@@ -116,6 +117,15 @@ func (sc *scope) configure(t *task, o options, when *syntax.Condition, after []*
 	}
 	t.options, t.when = o, when
 	t.link(after, finalizes)
+	return nil
+}
+
+// checkTrigger is left out of ALTER, since a triggered task can only go from a
+// warehouse to serverless by a step in which it has the settings of neither.
+func (t *task) checkTrigger() error {
+	if o := t.options; t.when != nil && t.root() == t && !o.has(optSchedule) && !o.has(optWarehouse) && !o.has(optCompletion) {
+		return codeTaskOptions.errorf("The serverless triggered task %s needs a %s.", t, optCompletion)
+	}
 	return nil
 }
 
@@ -255,6 +265,9 @@ func (t *task) resume(now time.Time) error {
 		}
 	} else if !t.options.has(optSchedule) && t.when == nil {
 		return codeTaskOptions.errorf("Task %s should have a SCHEDULE, AFTER, FINALIZE or WHEN to be resumed.", t)
+	}
+	if err := t.checkTrigger(); err != nil {
+		return err
 	}
 	if !t.started {
 		t.start(t.options, now)

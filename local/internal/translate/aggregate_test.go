@@ -44,7 +44,7 @@ func TestGrouping(t *testing.T) {
 		"LENGTH(k) + 1, LENGTH(k) * id FROM t WHERE id = 2 GROUP BY LENGTH(k), LENGTH(k) * id":                            "2, 2",
 		"k, SUM(v) AS v FROM t WHERE id < 5 GROUP BY k ORDER BY -v":                                                       "a, 11.01; b, 4.00",
 		"'x', NULL, COUNT(*) FROM t GROUP BY 1, 2":                                                                        "x, NULL, 5",
-		"(SELECT MAX(id) FROM t u WHERE u.k = t.k) AS m FROM t GROUP BY m ORDER BY m":                                     "2; 4; NULL",
+		"SELECT (SELECT MAX(id) FROM t u WHERE u.k = t.k) AS m FROM t GROUP BY m ORDER BY m":                              "2; 4; NULL",
 		"k, (SELECT MAX(id) FROM t u WHERE u.k = t.k) FROM t GROUP BY k ORDER BY k":                                       "a, 2; b, 4; NULL, NULL",
 		"1 FROM t HAVING COUNT(*) = 5":                                                                                    "1",
 	})

@@ -34,7 +34,15 @@ var logicFunctions = map[string]function{
 
 func (t *translator) coalesce(values ...value) value {
 	values = t.unify(values...)
-	return build(values[0].typ, "coalesce(%s)", commas(values))
+	if !slices.ContainsFunc(values[1:], value.mayFail) {
+		return build(values[0].typ, "coalesce(%s)", commas(values))
+	}
+	// DuckDB may work out an argument of coalesce that no row needs, but never a branch of CASE.
+	present := make([]value, len(values)-1)
+	for i := range present {
+		present[i] = build(booleanType, "%s IS NOT NULL", values[i])
+	}
+	return t.choose(present, values...)
 }
 
 func (t *translator) nullIf(v, unwanted value) value {

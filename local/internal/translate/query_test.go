@@ -60,7 +60,7 @@ func TestSubqueries(t *testing.T) {
 		"WITH u AS (SELECT UUID_STRING() AS r) SELECT a.r = b.r FROM u a, u b":                              "true",
 		"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 12) SELECT SUM(i) FROM n": "78",
 	})
-	d.refuse(90150, "(SELECT id FROM t) + 1")
+	d.refuse(90150, "SELECT (SELECT id FROM t) + 1")
 }
 
 func TestSetsAndOrder(t *testing.T) {
@@ -76,7 +76,7 @@ func TestSetsAndOrder(t *testing.T) {
 		"column2, $1 FROM VALUES (1, 'a'), (2.5, NULL)":                               "a, 1.0; NULL, 2.5",
 		"n + 1, n || 'a' FROM (SELECT NULL AS n)":                                     "NULL, NULL",
 	})
-	d.refuse(1003, "1 UNION SELECT 1, 2", "1 LIMIT -1")
+	d.refuse(1003, "1 UNION SELECT 1, 2", "1 LIMIT 1.5")
 	d.refuse(904, "DISTINCT k FROM t ORDER BY id")
 }
 

@@ -93,6 +93,9 @@ func nullOf(typ dialect.Type) value { return stored(typ, "NULL") }
 
 func (v value) isNull() bool { return v.typ.Kind == null || v.sql == nullOf(v.typ).sql }
 
+// mayFail is false of a constant and of a bare column.
+func (v value) mayFail() bool { return !v.constant && !v.isNull() && strings.ContainsAny(v.sql, "(:") }
+
 // as gives v another type with the same storage.
 func (v value) as(typ dialect.Type) value {
 	v.typ = typ
