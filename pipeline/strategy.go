@@ -51,6 +51,7 @@ type DynamicTable struct {
 //
 // The task runs on an interval (Every), on a calendar (Cron) or, with neither, whenever a
 // source changes. In each case it starts no warehouse unless a stream has data.
+// Of a pipeline in several stages, one that reads only other stages runs whenever they change.
 // Changing UpdatedAt or CountValues takes a rebuild; [Apply] changes everything else in place.
 type StreamTask struct {
 	// Warehouse runs the task. Empty makes the task serverless.
@@ -82,6 +83,7 @@ type StreamTask struct {
 	Then []FollowUp
 
 	// UpdatedAt names an extra, last output column that tells when each group last changed.
+	// It is a TIMESTAMP_LTZ.
 	UpdatedAt string
 	// CountValues keeps COUNT DISTINCT, MIN and MAX from a first stage that counts each
 	// (group, value) pair. It spares rescans of huge groups, and stores a row for each pair.

@@ -32,7 +32,7 @@ func (t *target) checkChain(faults *fault.List) {
 		case t.dynamic == nil:
 			checkFeedsStream(*up.dynamic, add)
 		case up.dynamic != nil:
-			t.checkReadsDynamic(up.dynamic.RefreshMode, up.slowestLag(map[*target]bool{}), add)
+			t.checkReadsDynamic(up.dynamic.RefreshMode, up.lag, add)
 		}
 	}
 }
@@ -63,16 +63,16 @@ func (t *target) checkReadsDynamic(mode dynamic.RefreshMode, lag time.Duration, 
 	}
 }
 
-// slowestLag is the dynamic table's lag or, if it has none, the longest of those that it reads.
-func (t *target) slowestLag(seen map[*target]bool) time.Duration {
-	if t == nil || t.dynamic == nil || seen[t] {
+// slowestLag is the dynamic table's lag or, if it has none, the longest of those that it reads,
+// which must have theirs already.
+func (t *target) slowestLag() time.Duration {
+	if t.dynamic == nil {
 		return 0
 	}
-	seen[t] = true
 	lag := t.dynamic.TargetLag
-	if t.dynamic.Downstream {
-		for _, s := range t.sources {
-			lag = max(lag, s.upstream.slowestLag(seen))
+	for _, s := range t.sources {
+		if t.dynamic.Downstream && s.upstream != nil {
+			lag = max(lag, s.upstream.lag)
 		}
 	}
 	return lag

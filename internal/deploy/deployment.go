@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/internal/ddl"
 	"github.com/firn/firn/internal/sqltext"
 )
 
@@ -181,8 +183,11 @@ func (w *world) streamFaults(t *target, live *deployment, sameDefinition bool) (
 			faults = append(faults, fault)
 		}
 	}
-	if !sameDefinition || live.isDynamic() {
+	switch {
+	case !sameDefinition:
 		return faults
+	case live.isDynamic():
+		return w.idleFaults(t, live)
 	}
 	for i, s := range t.sources {
 		name := live.gen.stream(i)
@@ -191,6 +196,32 @@ func (w *world) streamFaults(t *target, live *deployment, sameDefinition bool) (
 			faults = append(faults, fmt.Sprintf("its stream %s is missing", name))
 		case live.streams[at].stream.Source != s.Name && !live.streams[at].stream.Source.IsZero():
 			faults = append(faults, fmt.Sprintf("its stream %s follows the table now called %s, and not %s", name, live.streams[at].stream.Source, s.Name))
+		}
+	}
+	return faults
+}
+
+// idleFor returns how long an incremental dynamic table has gone without a refresh, if that is
+// longer than its lag explains and than the shortest time for which a source keeps changes.
+func (w *world) idleFor(live *deployment) time.Duration {
+	if !live.isDynamic() {
+		return 0
+	}
+	info := live.target.dynamic
+	idle := w.now.Sub(info.DataTimestamp)
+	if info.DataTimestamp.IsZero() || info.RefreshMode == dynamic.Full || idle <= max(ddl.Day, 2*info.TargetLag) {
+		return 0
+	}
+	return idle
+}
+
+// idleFaults is streamFaults for a dynamic table, which reads its sources' changes as a stream does.
+func (w *world) idleFaults(t *target, live *deployment) (faults []string) {
+	idle := w.idleFor(live)
+	for _, s := range t.sources {
+		if retention, known := w.retentions[s.Name]; known && idle > retention {
+			faults = append(faults, fmt.Sprintf("it is stale: its last refresh was %s ago, and %s keeps changes for %d days",
+				describe(idle), s.Name, retention/ddl.Day))
 		}
 	}
 	return faults

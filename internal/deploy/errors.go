@@ -10,7 +10,7 @@ import (
 // The causes that callers test for. Package pipeline documents them.
 var (
 	ErrRebuildNeeded = errors.New("a rebuild is needed")
-	ErrStale         = errors.New("a stream has lost changes")
+	ErrStale         = errors.New("changes to a source have been lost")
 	ErrForeign       = errors.New("the name belongs to an object that firn did not create")
 	ErrNewerLayout   = errors.New("a newer firn deployed it, so upgrade firn")
 	ErrSource        = errors.New("a source does not fit")

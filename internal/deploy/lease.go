@@ -44,6 +44,16 @@ func newLease(db DB) *lease {
 	return &lease{db: db, holder: rand.Text(), numbers: map[dialect.Name]int{}}
 }
 
+// checkAutocommit refuses a session in which the lease's UPDATE would open a transaction and
+// leave it open, locking every other deployer out.
+func checkAutocommit(ctx context.Context, db DB) error {
+	on, err := show.Read(ctx, db, "SHOW PARAMETERS LIKE 'AUTOCOMMIT' IN SESSION", []string{"value"}, func(r *show.Row) bool { return r.Bool("value") })
+	if slices.Contains(on, false) {
+		return errors.New("the session has AUTOCOMMIT off, and would be left in a transaction; connect with AUTOCOMMIT=true")
+	}
+	return err
+}
+
 // take tries once for the leases that a plan needs. Every deployer tries them in one order.
 func (l *lease) take(ctx context.Context, plan *Plan) (ok bool, err error) {
 	schemas := schemasOf(plan.targets)

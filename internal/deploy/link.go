@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/internal/delta"
@@ -17,6 +18,7 @@ type target struct {
 	def        *delta.Definition
 	sources    []source // in the order of def.Tables
 	downstream []*target
+	lag        time.Duration // see slowestLag
 }
 
 // source is a table that a target reads.
@@ -67,6 +69,7 @@ func link(targets []*target) ([]*target, error) {
 		return nil, faults
 	}
 	for _, t := range ordered {
+		t.lag = t.slowestLag()
 		t.checkChain(&faults)
 		t.setKinds(nil)
 	}

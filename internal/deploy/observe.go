@@ -136,7 +136,10 @@ func (o *observer) schema(schema dialect.Name) {
 	o.views(schema)
 	o.dynamicTables(schema)
 	for _, table := range list(o, showTables.List, schema) {
-		if table.kind == kindTable && o.relations[table.name] == nil {
+		switch known := o.relations[table.name]; {
+		case known != nil:
+			known.retention = table.retention // which SHOW DYNAMIC TABLES lacks
+		case table.kind == kindTable:
 			o.add(table)
 		}
 	}
@@ -191,8 +194,21 @@ func outsideSources(targets []*target) (groups [][]dialect.Name) {
 	return groups
 }
 
-// sources finds out what kind of object each source of some targets is, and tells them.
-func (o *observer) sources(all, targets []*target) {
+// sources finds out what kind of object each source of the chosen targets is, and tells them.
+// It returns those targets. A superseded one is never chosen: the newer revision may have removed its sources.
+func (o *observer) sources(decisions []*decision, choose func(*decision) bool) (targets []*target) {
+	var all []*target
+	var idle []source
+	for _, d := range decisions {
+		all = append(all, d.target)
+		if d.superseded || !choose(d) {
+			continue
+		}
+		targets = append(targets, d.target)
+		if o.idleFor(d.live) > 0 {
+			idle = append(idle, d.sources...)
+		}
+	}
 	listed := schemasOf(all)
 	for _, names := range outsideSources(targets) {
 		if schema := schemaOf(names[0]); !slices.Contains(listed, schema) {
@@ -202,12 +218,28 @@ func (o *observer) sources(all, targets []*target) {
 	for _, t := range targets {
 		t.setKinds(o.world)
 	}
+	for _, s := range idle {
+		if relation := o.relations[s.Name]; relation != nil {
+			o.sourceRetention(relation)
+		}
+	}
+	return targets
 }
+
+func every(*decision) bool { return true }
 
 // sourceSchema reads no more of a schema than it takes to find the given sources.
 func (o *observer) sourceSchema(schema dialect.Name, names []dialect.Name) {
+	if o.err != nil {
+		return
+	}
+	tables := list(o, showTables.List, schema)
+	if o.err != nil && o.lacksSchema(schema) {
+		o.err = nil // its sources are missing, which is the caller's to report
+		return
+	}
 	anyDynamic := false
-	for _, table := range list(o, showTables.List, schema) {
+	for _, table := range tables {
 		if table.kind == kindTable {
 			o.add(table)
 		} else if slices.Contains(names, table.name) {
@@ -221,4 +253,13 @@ func (o *observer) sourceSchema(schema dialect.Name, names []dialect.Name) {
 	if slices.ContainsFunc(names, missing) {
 		o.views(schema)
 	}
+}
+
+// lacksSchema tells a schema that is not there from one that could not be read, without
+// depending on the driver's error codes.
+func (o *observer) lacksSchema(schema dialect.Name) bool {
+	found, err := show.Read(o.ctx, o.db, "SHOW SCHEMAS IN ACCOUNT", []string{"name", "database_name"}, func(r *show.Row) bool {
+		return r.Ident("database_name") == schema.Database && r.Ident("name") == schema.Schema
+	})
+	return err == nil && !slices.Contains(found, true)
 }

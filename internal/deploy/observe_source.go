@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,12 +19,13 @@ const maxShowRows = 10000
 // sourceColumns reads the columns of every source that the bundle does not make.
 func (o *observer) sourceColumns(targets []*target) {
 	for _, names := range outsideSources(targets) {
+		names = slices.DeleteFunc(names, func(name dialect.Name) bool { return o.relations[name] == nil })
 		if len(names) > 1 {
 			o.schemaColumns(schemaOf(names[0]))
 		}
 		for _, name := range names {
-			if relation := o.relations[name]; relation != nil && o.columns[name] == nil {
-				o.describe(relation)
+			if o.columns[name] == nil {
+				o.describe(o.relations[name])
 			}
 		}
 	}
@@ -121,14 +123,19 @@ func (o *observer) rowPolicies(source *object) {
 	}
 }
 
-// sourceRetention reads how long a table keeps changes for a stream that is not consumed.
+// sourceRetention reads how long a source keeps changes that are not consumed. Of a view it can
+// tell only if that is a pipeline's.
 func (o *observer) sourceRetention(source *object) {
-	if _, done := o.retentions[source.name]; done || source.kind != kindTable {
+	table := source
+	if source.kind == kindView && source.isTarget() {
+		table = o.find(source.name, kindView).state
+	}
+	if _, done := o.retentions[source.name]; done || table == nil || table.kind == kindView {
 		return
 	}
-	statement := "SHOW PARAMETERS LIKE 'MAX_DATA_EXTENSION_TIME_IN_DAYS' IN " + source.sql()
+	statement := "SHOW PARAMETERS LIKE 'MAX_DATA_EXTENSION_TIME_IN_DAYS' IN " + table.tableOrView().sql()
 	for _, days := range query(o, statement, []string{"value"}, func(r *show.Row) int64 { return r.Int("value") }) {
-		o.retentions[source.name] = max(source.retention, time.Duration(days)*ddl.Day)
+		o.retentions[source.name] = max(table.retention, time.Duration(days)*ddl.Day)
 	}
 }
 

@@ -18,7 +18,7 @@ func operation(b *Bundle, plan func(p *planner, decisions []*decision)) Operatio
 		if len(refusals) > 0 {
 			return nil, refusals
 		}
-		if o.sources(targets, streamedViews(decisions)); o.err != nil {
+		if o.sources(decisions, o.dependsOnSources); o.err != nil {
 			return nil, o.err
 		}
 		p := planner{world: o.world}
@@ -27,24 +27,20 @@ func operation(b *Bundle, plan func(p *planner, decisions []*decision)) Operatio
 	}
 }
 
-// streamedViews returns the targets that have a stream on a view, whose age must be known to
-// tell whether it was replaced.
-func streamedViews(decisions []*decision) (targets []*target) {
-	for _, d := range decisions {
-		onView := func(o *object) bool { return o.stream.SourceKind == dialect.ViewSource }
-		if !d.superseded && slices.ContainsFunc(d.live.streams, onView) {
-			targets = append(targets, d.target)
-		}
-	}
-	return targets
+// dependsOnSources reports whether it takes a look at a target's sources to tell if it is stale:
+// at the age of a view that may have been replaced, or at the retention of an idle table's source.
+func (w *world) dependsOnSources(d *decision) bool {
+	onView := func(o *object) bool { return o.stream.SourceKind == dialect.ViewSource }
+	return slices.ContainsFunc(d.live.streams, onView) || w.idleFor(d.live) > 0
 }
 
 // DropAll is the operation that removes a bundle's objects, readers first.
 func DropAll(b *Bundle) Operation {
 	return operation(b, func(p *planner, decisions []*decision) {
+		accounted := namesOf(decisions)
 		for _, d := range slices.Backward(decisions) {
 			p.dropDeployment(d.name, d.live, "the pipeline is dropped")
-			p.dropLeftStages(d.target, decisions)
+			p.dropLeftStages(d.target, accounted)
 		}
 	})
 }

@@ -50,19 +50,12 @@ func planApply(ctx context.Context, db DB, b *Bundle, policy Policy, numbers map
 	if len(refusals) > 0 {
 		return nil, refusals
 	}
-	// A superseded pipeline's sources are not read: the newer revision may have removed them.
-	var current []*target
 	for _, d := range decisions {
-		if d.superseded {
-			continue
-		}
-		current = append(current, d.target)
-		if d.isOutdated() && d.live.target.tracked {
+		if !d.superseded && d.isOutdated() && d.live.target.tracked {
 			o.allStreams()
 		}
 	}
-	o.sources(targets, current)
-	o.sourceColumns(current)
+	o.sourceColumns(o.sources(decisions, every))
 	o.decide(decisions, policy)
 	if o.details(decisions); o.err != nil {
 		return nil, o.err
@@ -106,8 +99,9 @@ func (w *world) plan(targets []*target, decisions []*decision, numbers map[diale
 			p.converge(d)
 		}
 	}
+	accounted := namesOf(decisions)
 	for _, d := range current {
-		p.dropLeftStages(d.target, decisions)
+		p.dropLeftStages(d.target, accounted)
 	}
 	return p.finish(plan, targets)
 }
@@ -157,15 +151,22 @@ func (p *planner) converge(d *decision) {
 	p.watch(d, d.live.gen, d.live.alert)
 }
 
-// dropLeftStages removes the inner stages that t had under an earlier definition.
-func (p *planner) dropLeftStages(t *target, wanted []*decision) {
-	var dropped []dialect.Name
+func namesOf(decisions []*decision) map[dialect.Name]bool {
+	names := make(map[dialect.Name]bool, len(decisions))
+	for _, d := range decisions {
+		names[d.name] = true
+	}
+	return names
+}
+
+// dropLeftStages removes the inner stages that t had under an earlier definition: those that are
+// not yet accounted for.
+func (p *planner) dropLeftStages(t *target, accounted map[dialect.Name]bool) {
 	for _, stage := range p.stages[t.name] {
-		if slices.Contains(dropped, stage) || slices.ContainsFunc(wanted, func(d *decision) bool { return d.name == stage }) {
-			continue
+		if !accounted[stage] {
+			accounted[stage] = true
+			p.dropDeployment(stage, p.find(stage, t.kind()), "its stage is no longer part of "+t.name.String())
 		}
-		dropped = append(dropped, stage)
-		p.dropDeployment(stage, p.find(stage, t.kind()), "its stage is no longer part of "+t.name.String())
 	}
 }
 

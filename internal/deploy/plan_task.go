@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,20 +19,25 @@ func (t *target) hasData(g generation) (string, error) {
 	return stream.HasData(names...)
 }
 
-// options returns the task's settings that are set, except its warehouse and schedule, which
-// SHOW gives reliably.
+// optionValues reads the settings of a task that its marker records: all but its warehouse and
+// schedule, which SHOW gives reliably. One that is not set is empty.
+var optionValues = map[task.Setting]func(task.Task) string{
+	task.InitialSize:          func(t task.Task) string { return t.InitialSize.String() },
+	task.TargetCompletion:     func(t task.Task) string { return count(int64(t.TargetCompletion.Seconds())) },
+	task.MinTriggerInterval:   func(t task.Task) string { return count(int64(t.MinTriggerInterval.Seconds())) },
+	task.Timeout:              func(t task.Task) string { return count(t.Timeout.Milliseconds()) },
+	task.Retries:              func(t task.Task) string { return count(int64(t.Retries)) },
+	task.SuspendAfterFailures: func(t task.Task) string { return count(int64(t.SuspendAfterFailures)) },
+	task.ErrorIntegration:     func(t task.Task) string { return stored(t.ErrorIntegration) },
+}
+
 func (s *spec) options() map[task.Setting]string {
-	t := s.task
-	options := map[task.Setting]string{
-		task.InitialSize:          t.InitialSize.String(),
-		task.TargetCompletion:     count(int64(t.TargetCompletion.Seconds())),
-		task.MinTriggerInterval:   count(int64(t.MinTriggerInterval.Seconds())),
-		task.Timeout:              count(t.Timeout.Milliseconds()),
-		task.Retries:              count(int64(t.Retries)),
-		task.SuspendAfterFailures: count(int64(t.SuspendAfterFailures)),
-		task.ErrorIntegration:     stored(t.ErrorIntegration),
+	options := map[task.Setting]string{}
+	for setting, read := range optionValues {
+		if value := read(s.task); value != "" {
+			options[setting] = value
+		}
 	}
-	maps.DeleteFunc(options, func(_ task.Setting, value string) bool { return value == "" })
 	return options
 }
 
@@ -123,12 +127,13 @@ func (p *planner) convergeTasks(d *decision, program delta.Program) {
 	}
 	unchanged := len(p.steps)
 	root := p.rootTask(d, g, program)
-	if live == nil {
-		// Children whose root is gone would pass for its own, were the run cut off after the CREATE.
-		p.dropAll(d.live.followUps, "its root task is missing")
-		p.create(on, p.sql(root.CreateSQL()), "the task is missing")
-		p.createChildren(d.children(g))
-	} else {
+	switch {
+	case live == nil:
+		p.createGraph(d, root, "the task is missing")
+	case !d.canAlter(live):
+		root.OrReplace = true
+		p.createGraph(d, root, "its settings changed in a way that ALTER TASK cannot follow")
+	default:
 		p.alterRoot(d, root)
 		p.convergeChildren(d)
 	}
@@ -142,6 +147,27 @@ func (p *planner) convergeTasks(d *decision, program delta.Program) {
 		p.restart(on, "it is suspended, and was not paused through firn")
 	}
 	p.undos = nil
+}
+
+// createGraph makes the live generation's tasks anew. Pending changes are in the streams, so none is lost.
+func (p *planner) createGraph(d *decision, root task.Task, reason string) {
+	// Children of the old root would pass for the new one's, were the run cut off after the CREATE.
+	p.dropAll(d.live.followUps, "its root task is created anew")
+	p.create(ref{kindTask, d.live.gen.task()}, p.sql(root.CreateSQL()), reason)
+	p.createChildren(d.children(d.live.gen))
+}
+
+// canAlter reports whether ALTER TASK can give the live task the wanted settings. It cannot unset
+// most options; and a serverless task with no schedule needs a completion interval, which a task
+// with a warehouse rejects, so no order of statements leads from one to the other.
+func (s *spec) canAlter(live *object) bool {
+	wanted := s.options()
+	for setting := range live.marker.Options {
+		if _, known := optionValues[setting]; known && wanted[setting] == "" {
+			return false
+		}
+	}
+	return !s.isTriggered() || s.task.Warehouse != "" || s.hasSchedule(live) && live.task.Warehouse.IsZero()
 }
 
 // restart resumes a task that has been idle for some time. Its next scheduled run could come
@@ -158,6 +184,11 @@ func (s *spec) hasSchedule(live *object) bool {
 func (p *planner) alterRoot(d *decision, root task.Task) {
 	live, m := d.live.task, d.taskMarker(d.live.gen)
 	m.Renderer = max(m.Renderer, live.marker.Renderer)
+	for setting, value := range live.marker.Options {
+		if _, known := optionValues[setting]; !known {
+			m.Options[setting] = value // a later release set it
+		}
+	}
 	root.Comment = m.comment(live.note)
 	if live.marker.Renderer < m.Renderer {
 		p.add(Alter, live.ref, p.sql(root.ModifyBodySQL()), "this release of firn renders the MERGE differently")
@@ -167,15 +198,6 @@ func (p *planner) alterRoot(d *decision, root task.Task) {
 	}
 
 	settings := changedParts(live.marker.Options, m.Options)
-	if slices.ContainsFunc(settings, func(s task.Setting) bool { return m.Options[s] == "" }) {
-		// UNSET and SET are two statements, and between them the record would be wrong.
-		between := live.marker
-		between.Options = maps.Clone(between.Options)
-		for _, s := range settings {
-			between.Options[s] = "unknown"
-		}
-		p.setComment(live.ref, live.note, between, "record that its options are changing")
-	}
 	if !d.hasSchedule(live) {
 		settings = append(settings, task.Schedule)
 	}

@@ -30,6 +30,11 @@ func (r Runner) Do(ctx context.Context, op Operation) (*Plan, error) {
 		if err != nil || len(plan.Steps) == 0 {
 			return plan, err
 		}
+		if poll == firstPoll {
+			if err := checkAutocommit(ctx, r.DB); err != nil {
+				return nil, err
+			}
+		}
 		plan, taken, err := r.underLease(ctx, op, plan)
 		if errors.Is(err, ErrLeaseLost) {
 			if again, planErr := settled(ctx, r.DB, op); planErr == nil && len(again.Steps) == 0 {

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -153,9 +154,15 @@ func (s *spec) setStream(faults *fault.List, settings StreamSettings) {
 	}
 }
 
-func (s *spec) checkTask(faults *fault.List) {
+// probeTask is the task with stand-ins for what only a generation can give it.
+func (s *spec) probeTask() task.Task {
 	probe := s.task
 	probe.Name, probe.When, probe.Body = "t", "TRUE", "SELECT 1"
+	return probe
+}
+
+func (s *spec) checkTask(faults *fault.List) {
+	probe := s.probeTask()
 	for _, f := range fault.Of(probe.Validate()) {
 		f.Field = strings.Replace(f.Field, "InitialSize", "ServerlessSize", 1)
 		*faults = append(*faults, f)
@@ -193,9 +200,14 @@ func (s *spec) setFollowUps(faults *fault.List, steps []FollowUp) {
 func (s spec) stages(faults *fault.List) []*spec {
 	definitions := s.written.Stages()
 	specs := make([]*spec, len(definitions))
+	earlier := make(map[dialect.Name]bool, len(definitions))
 	for i, def := range definitions {
 		stage := s
 		stage.written = def
+		if i > 0 && !slices.ContainsFunc(def.Tables(), func(t delta.Table) bool { return !earlier[t.Name] }) {
+			stage.followStages()
+		}
+		earlier[def.Name] = true
 		if i < len(definitions)-1 {
 			stage.stageOf = s.written.Name.Object
 			stage.followUps, stage.readers, stage.updatedAt = nil, nil, dialect.Ident{}
@@ -210,6 +222,23 @@ func (s spec) stages(faults *fault.List) []*spec {
 		specs[i] = &stage
 	}
 	return specs
+}
+
+// stageCompletion is how soon a serverless task that follows other stages should end, unless
+// the strategy says.
+const stageCompletion = 5 * time.Minute
+
+// followStages makes the task of a stage that reads only other stages run when they change.
+// On their schedule it would start beside them, and so be a whole period behind.
+func (s *spec) followStages() {
+	if s.dynamic != nil || s.isTriggered() {
+		return
+	}
+	if s.task.Warehouse == "" {
+		s.task.TargetCompletion = cmp.Or(s.task.TargetCompletion, min(s.gap, stageCompletion))
+	}
+	s.task.Every, s.task.Cron = 0, ""
+	s.gap, _ = s.probeTask().LongestGap() // it has no schedule to be wrong
 }
 
 func (s *spec) check(faults *fault.List) {

@@ -69,14 +69,7 @@ func status(ctx context.Context, db DB, b *Bundle, history bool) ([]Health, erro
 		return nil, err
 	}
 	decisions, refusals := o.claimAll(targets)
-	var current []*target
-	for _, d := range decisions {
-		if !d.superseded {
-			current = append(current, d.target)
-		}
-	}
-	o.sources(targets, current)
-	o.sourceColumns(current)
+	o.sourceColumns(o.sources(decisions, every))
 
 	var healths []Health
 	for _, d := range decisions {

@@ -37,20 +37,15 @@ func Verify(ctx context.Context, db DB, b *Bundle) ([]Comparison, error) {
 		return nil, err
 	}
 	decisions, refusals := o.claimAll(targets)
-	var current []*target
 	for _, d := range decisions {
-		if d.superseded {
-			continue
-		}
-		current = append(current, d.target)
-		if o.relations[d.name] == nil {
+		if !d.superseded && o.relations[d.name] == nil {
 			refusals.add(d.name, ErrNotDeployed, "it has no "+d.kind().noun()+"; call Apply")
 		}
 	}
 	if len(refusals) > 0 {
 		return nil, refusals
 	}
-	if o.sources(targets, current); o.err != nil {
+	if o.sources(decisions, every); o.err != nil {
 		return nil, o.err
 	}
 	comparisons := make([]Comparison, len(decisions))
