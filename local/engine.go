@@ -59,8 +59,8 @@ func Open(opts ...Option) (*Engine, error) {
 func (e *Engine) DB() *sql.DB { return e.db }
 
 // Now reads the engine's clock, in UTC. Between calls of [Engine.Advance] it
-// stands nearly still: a write moves it by a microsecond, and the refresh of a
-// dynamic table by up to a millisecond, so that each has a time of its own.
+// stands nearly still: a write moves it by a microsecond, and a CREATE or the
+// refresh of a dynamic table by up to a millisecond, so that each has a time of its own.
 func (e *Engine) Now() time.Time { return e.account.Now() }
 
 // Advance moves the clock forward by d, and runs in order the tasks, dynamic

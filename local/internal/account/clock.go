@@ -25,7 +25,7 @@ func (c *clock) tick() store.Version {
 	return c.version()
 }
 
-// stamp is tick on a whole millisecond, which is how data timestamps are printed.
+// stamp is tick on a whole millisecond, which is how SHOW prints times.
 func (c *clock) stamp() time.Time {
 	c.now = c.now.Truncate(time.Millisecond).Add(time.Millisecond)
 	return c.now

@@ -73,6 +73,7 @@ func (sc *scope) prepare(kind syntax.Kind, c syntax.Create) (header, error) {
 	if err != nil {
 		return header{}, err
 	}
+	sc.now = sc.clock.stamp() // created_on tells an object from the one that it replaces
 	h := sc.newHeader(kind, parent, c.Name.Object)
 	h.owner, h.transient = sc.session.role, c.Transient || parent.transient
 	if c.Temporary {

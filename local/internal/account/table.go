@@ -130,7 +130,7 @@ func (t *table) trim() {
 }
 
 func (t *table) checkHistory(v store.Version) error {
-	if v >= versionAt(t.created.Truncate(time.Millisecond)) && t.data.Remembers(v) {
+	if v >= versionAt(t.created) && t.data.Remembers(v) {
 		return nil
 	}
 	return codeNoHistory.errorf("Time travel data is not available for table %s. The requested time is before the table was created, "+

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/firn/firn/local/internal/translate"
 )
 
 // Latest is later than every commit.
@@ -111,7 +113,7 @@ func (t *Table) sweep(ctx context.Context) error {
 			return nil
 		}
 	}
-	keep := fmt.Sprintf("born > %[1]d OR (died > %[1]d AND died < %d)", log.floor, Latest)
+	keep := fmt.Sprintf("born > %[1]s OR (died > %[1]s AND died < %s)", log.floor, Latest)
 	if needed == 0 {
 		keep = "false"
 	}
@@ -158,9 +160,9 @@ func (t *Table) logged() string {
 // insertLogged returns the statement that adds the rows of query to both the table and its log.
 func (t *Table) insertLogged(query string, v Version) string {
 	stored := t.names("") + ", " + RowID
-	return fmt.Sprintf("WITH added AS (INSERT INTO %s (%s) SELECT *, %d + row_number() OVER () FROM (%s) RETURNING *) "+
-		"INSERT INTO %s (%s) SELECT %[2]s, %[7]d, %[8]d, %[8]d, true FROM added",
-		t.name, stored, t.log.nextRow-1, query, t.log.name, t.logged(), v, Latest)
+	return fmt.Sprintf("WITH added AS (INSERT INTO %s (%s) SELECT *, %s + row_number() OVER () FROM (%s) RETURNING *) "+
+		"INSERT INTO %s (%s) SELECT %[2]s, %[7]s, %[8]s, %[8]s, true FROM added",
+		t.name, stored, translate.Varying(t.log.nextRow-1), query, t.log.name, t.logged(), v, Latest)
 }
 
 // logRetractions logs the updates and deletes of a stage. An update to equal values leaves no trace.
@@ -171,7 +173,7 @@ func (t *Table) logRetractions(ctx context.Context, st *stage, c *commit) error 
 	var known int64
 	if len(log.commits) > 0 || log.stale > 0 {
 		var err error
-		known, err = t.store.exec(ctx, "UPDATE %s AS l SET died = least(l.died, %d), gone = if(s.op = %d, %[2]d, l.gone) "+
+		known, err = t.store.exec(ctx, "UPDATE %s AS l SET died = least(l.died, %s), gone = CASE s.op WHEN %d THEN %[2]s ELSE l.gone END "+
 			"FROM %[4]s AS s WHERE l.%[5]s = s.%[5]s", log.name, v, opDelete, effective, RowID)
 		if err != nil {
 			return err
@@ -179,11 +181,11 @@ func (t *Table) logRetractions(ctx context.Context, st *stage, c *commit) error 
 	}
 	unknown := "true"
 	if known > 0 {
-		unknown = fmt.Sprintf("%[1]s NOT IN (SELECT %[1]s FROM %s WHERE died = %d)", RowID, log.name, v)
+		unknown = fmt.Sprintf("%[1]s NOT IN (SELECT %[1]s FROM %s WHERE died = %s)", RowID, log.name, v)
 	}
-	before := fmt.Sprintf("SELECT %s, %s, 0, %d, if(op = %d, %[3]d, %[5]d), false FROM %s WHERE %s",
+	before := fmt.Sprintf("SELECT %s, %s, 0, %s, CASE op WHEN %d THEN %[3]s ELSE %[5]s END, false FROM %s WHERE %s",
 		t.names("old_"), RowID, v, opDelete, Latest, effective, unknown)
-	after := fmt.Sprintf("SELECT %s, %s, %d, %d, %[4]d, false FROM %s WHERE op = %d",
+	after := fmt.Sprintf("SELECT %s, %s, %s, %s, %[4]s, false FROM %s WHERE op = %d",
 		t.names("new_"), RowID, v, Latest, effective, opUpdate)
 	added, err := t.store.exec(ctx, "INSERT INTO %s (%s) %s UNION ALL %s", log.name, t.logged(), before, after)
 	c.logged += known + added

@@ -3,6 +3,8 @@ package store
 import (
 	"fmt"
 	"slices"
+
+	"github.com/firn/firn/local/internal/translate"
 )
 
 // The columns that the methods below give beside the table's own.
@@ -40,8 +42,8 @@ func (t *Table) At(v Version) string {
 	if v >= t.changed {
 		return "(" + current + ")"
 	}
-	return fmt.Sprintf("(%s WHERE %s NOT IN (SELECT %s FROM %s WHERE born > %d) "+
-		"UNION ALL SELECT %s, %[3]s FROM %[4]s WHERE born <= %[5]d AND died > %[5]d AND died < %[7]d)",
+	return fmt.Sprintf("(%s WHERE %s NOT IN (SELECT %s FROM %s WHERE born > %s) "+
+		"UNION ALL SELECT %s, %[3]s FROM %[4]s WHERE born <= %[5]s AND died > %[5]s AND died < %[7]s)",
 		current, t.identity(), RowID, t.log.name, v, t.names(""), Latest)
 }
 
@@ -76,15 +78,15 @@ func (t *Table) Changes(s Span) string {
 	// DuckDB guesses that a filter leaves a fifth of the rows, so there is none where the whole log is wanted.
 	whole := len(commits) == len(t.log.commits) && t.log.stale == 0
 	if s.AppendOnly {
-		wanted := fmt.Sprintf("fresh AND born > %d AND born <= %d", from, to)
+		wanted := fmt.Sprintf("fresh AND born > %s AND born <= %s", from, to)
 		return "(" + fmt.Sprintf(shape, t.names(""), "true", "false", t.log.name, wanted) + ")"
 	}
-	wanted := fmt.Sprintf("if(born > %[1]d, born <= %[2]d AND died > %[2]d, died > %[1]d AND died <= %[2]d)", from, to)
+	wanted := fmt.Sprintf("CASE WHEN born > %[1]s THEN born <= %[2]s AND died > %[2]s ELSE died > %[1]s AND died <= %[2]s END", from, to)
 	if whole && !slices.ContainsFunc(commits, func(c commit) bool { return c.logged > c.inserted }) {
 		wanted = "true"
 	}
-	inserted := fmt.Sprintf("born > %d", from)
-	isUpdate := fmt.Sprintf("if(%s, %s < %d, gone > %d)", inserted, RowID, commits[0].firstRow, to)
+	inserted := fmt.Sprintf("born > %s", from)
+	isUpdate := fmt.Sprintf("CASE WHEN %s THEN %s < %s ELSE gone > %s END", inserted, RowID, translate.Varying(commits[0].firstRow), to)
 	net := fmt.Sprintf(shape, t.names(""), inserted, isUpdate, t.log.name, wanted)
 	if slices.ContainsFunc(commits[1:], func(c commit) bool { return c.revisited }) {
 		net = fmt.Sprintf("WITH net AS NOT MATERIALIZED (%s) SELECT * FROM net WHERE %s NOT IN "+

@@ -36,9 +36,9 @@ type stage struct {
 }
 
 // stage runs a query of changes and keeps its rows.
-func (t *Table) stage(ctx context.Context, query string) (*stage, error) {
-	st := &stage{name: t.store.newName("stage"), assigned: map[int]bool{}}
-	_, err := t.store.write(ctx, "CREATE TABLE %s AS SELECT * FROM (%s) AS q (op, loc, %s, %s, %s) WHERE op IS NOT NULL",
+func (t *Table) stage(ctx context.Context, name, query string) (*stage, error) {
+	st := &stage{name: name, assigned: map[int]bool{}}
+	_, err := t.store.write(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * FROM (%s) AS q (op, loc, %s, %s, %s) WHERE op IS NOT NULL",
 		st.name, query, RowID, t.names("new_"), t.names("old_"))
 	return st, err
 }
@@ -51,7 +51,7 @@ func (s *Store) count(ctx context.Context, st *stage, mayRepeat bool) (repeats i
 	}
 	query := fmt.Sprintf("SELECT count(*) FILTER (op = %d), count(*) FILTER (op = %d), count(*) FILTER (op = %d), %s FROM %s",
 		opInsert, opUpdate, opDelete, repeated, st.name)
-	err = s.writer.QueryRowContext(ctx, query).Scan(&st.counts.Inserted, &st.counts.Updated, &st.counts.Deleted, &repeats)
+	err = s.scan(ctx, query, &st.counts.Inserted, &st.counts.Updated, &st.counts.Deleted, &repeats)
 	return repeats, err
 }
 

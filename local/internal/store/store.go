@@ -12,19 +12,32 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/firn/firn/local/internal/translate"
 )
 
 // Version orders commits. It is the time of the commit, in microseconds.
 type Version int64
 
+// String returns the version as SQL.
+func (v Version) String() string {
+	if v == Latest {
+		return strconv.FormatInt(int64(v), 10)
+	}
+	return translate.Varying(int64(v))
+}
+
 // Store is one database.
 type Store struct {
-	pool   *sql.DB
-	writer *sql.Conn
-	names  int
+	pool       *sql.DB
+	writer     *sql.Conn
+	names      int
+	statements []statement // least lately used first
+	profiling  bool
+	scans      []Scan
 }
 
 // sealed keeps DuckDB away from files and the network, and from checkpoints,
@@ -57,26 +70,13 @@ func Open(ctx context.Context, setup func(context.Context, *sql.Conn) error) (*S
 
 // Close frees the database.
 func (s *Store) Close() error {
+	s.keepStatements(0)
 	return errors.Join(s.writer.Close(), s.pool.Close())
 }
 
 func (s *Store) newName(prefix string) string {
 	s.names++
 	return fmt.Sprint(prefix, s.names)
-}
-
-// exec runs a statement and returns how many rows it affected.
-func (s *Store) exec(ctx context.Context, format string, args ...any) (int64, error) {
-	result, err := s.writer.ExecContext(ctx, fmt.Sprintf(format, args...))
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-func (s *Store) run(ctx context.Context, format string, args ...any) error {
-	_, err := s.exec(ctx, format, args...)
-	return err
 }
 
 // discard drops a table that nothing refers to. If that fails, only memory is lost.
@@ -117,62 +117,6 @@ func (s *Store) Sequence(ctx context.Context, start, step int64) (string, error)
 	name := s.newName("sequence")
 	err := s.run(ctx, "CREATE SEQUENCE %s START 0 MINVALUE 0", name)
 	return fmt.Sprintf("(%d + %d * nextval('%s'))", start, step, name), err
-}
-
-// Count returns the number of rows in a table or parenthesised query.
-func (s *Store) Count(ctx context.Context, from string) (n int64, err error) {
-	err = s.writer.QueryRowContext(ctx, "SELECT count(*) FROM "+from).Scan(&n)
-	return n, err
-}
-
-// Query runs a query and hands its rows to read.
-func (s *Store) Query(ctx context.Context, query string, read func(*sql.Rows) error) error {
-	rows, err := s.writer.QueryContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	return drain(rows, read)
-}
-
-func drain(rows *sql.Rows, read func(*sql.Rows) error) error {
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// Snapshot is a query bound to the database as it was at one instant.
-type Snapshot struct {
-	tx    *sql.Tx
-	query *sql.Stmt
-}
-
-// Snapshot binds a query without running it. The caller must call Fetch.
-func (s *Store) Snapshot(ctx context.Context, query string) (*Snapshot, error) {
-	tx, err := s.pool.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return nil, err
-	}
-	// Binding looks the tables up, which is what starts DuckDB's snapshot.
-	stmt, err := tx.PrepareContext(ctx, query)
-	if err != nil {
-		_ = tx.Rollback() // the cause matters more
-		return nil, err
-	}
-	return &Snapshot{tx, stmt}, nil
-}
-
-// Fetch runs the query and hands its rows to read.
-func (s *Snapshot) Fetch(ctx context.Context, read func(*sql.Rows) error) error {
-	defer s.tx.Rollback() //nolint:errcheck // nothing was written
-	rows, err := s.query.QueryContext(ctx)
-	if err != nil {
-		return err
-	}
-	return drain(rows, read)
 }
 
 // list renders each of items and joins them with commas.

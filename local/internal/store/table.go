@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/firn/firn/local/internal/translate"
 )
 
 // Column is a stored column: a name that is safe in SQL, and a DuckDB type.
@@ -89,7 +91,7 @@ func (t *Table) identity() string {
 // AddColumn adds a column that holds value, an expression, in every row. As
 // with the other alterations, no transaction may have changes to the table.
 func (t *Table) AddColumn(ctx context.Context, c Column, value string) error {
-	err := t.alter(ctx, fmt.Sprintf("ADD COLUMN %s %s DEFAULT %s", c.Name, c.Type, value))
+	err := t.alter(ctx, fmt.Sprintf("ADD COLUMN %s %s DEFAULT %s", c.Name, c.Type, translate.Inline(value)))
 	if err == nil {
 		t.columns = append(slices.Clip(t.columns), c)
 	}
@@ -142,7 +144,7 @@ func (t *Table) compact(ctx context.Context) error {
 	t.churn = 0
 	var wasteful bool
 	check := "SELECT coalesce(2 * max(rowid) > 3 * count(*), true) FROM " + t.name
-	if err := t.store.writer.QueryRowContext(ctx, check).Scan(&wasteful); err != nil || !wasteful {
+	if err := t.store.scan(ctx, check, &wasteful); err != nil || !wasteful {
 		return err
 	}
 	kept := t.names("")

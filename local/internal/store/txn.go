@@ -31,7 +31,7 @@ func (x *Txn) open(ctx context.Context, t *Table) (*stage, error) {
 	if st := x.stages[t]; st != nil {
 		return st, nil
 	}
-	st, err := t.stage(ctx, t.deleting(t.located(nil))+" WHERE false")
+	st, err := t.stage(ctx, x.store.newName("pending"), t.deleting(t.located(nil))+" WHERE false")
 	if err != nil {
 		return nil, err
 	}

@@ -129,7 +129,7 @@ func (t *Table) Modify(ctx context.Context, w Write, m Modification) (Counts, er
 // change stages a query of changes, then applies them or hands them to the transaction.
 // If they may name a target row twice, settle deals with that.
 func (t *Table) change(ctx context.Context, w Write, changes string, assigned map[int]bool, settle func(context.Context, *stage) error) (Counts, error) {
-	st, err := t.stage(ctx, changes)
+	st, err := t.stage(ctx, "stage", changes) // always one name, so that the statements that follow repeat
 	if err != nil {
 		return Counts{}, err
 	}

@@ -22,7 +22,7 @@ func (t *translator) literal(l *syntax.Literal) value {
 	case syntax.BoolLiteral:
 		return booleanConstant(l.Value == "TRUE")
 	case syntax.NumberLiteral:
-		return t.numberConstant(l.Value)
+		return trimmed(t.numberConstant(l.Value))
 	case syntax.StringLiteral:
 		return t.textConstant(l.Value)
 	case syntax.BinaryLiteral:
@@ -69,6 +69,16 @@ func (t *translator) numberConstant(text string) value {
 		return stored(floatType, "%s", quote(text))
 	}
 	return decimalConstant(plain, dialect.Decimal(len(whole)+scale, scale))
+}
+
+// trimmed drops a literal's zeros after the point, as Snowflake does: 1.50 is a NUMBER(2,1).
+func trimmed(v value) value {
+	if !v.constant || v.typ.Scale == 0 {
+		return v
+	}
+	whole, fraction, _ := strings.Cut(v.text, ".")
+	fraction = strings.TrimRight(fraction, "0")
+	return decimalConstant(strings.TrimSuffix(whole+"."+fraction, "."), number(leading(v.typ), len(fraction)))
 }
 
 // decimalConstant takes digits that fit typ.

@@ -90,6 +90,11 @@ func fraction(generator string) string {
 }
 
 func (c *call) uniform() value {
+	for i, bound := range c.node.Args[:2] { // here the zeros of 1.00 count
+		if l, ok := bound.(*syntax.Literal); ok && l.Kind == syntax.NumberLiteral {
+			c.args[i] = c.numberConstant(l.Value)
+		}
+	}
 	bounds := c.unify(c.numeric(c.args[0]), c.numeric(c.args[1]))
 	low, high, generator := bounds[0], bounds[1], c.bigint(c.args[2])
 	typ := low.typ

@@ -14,7 +14,7 @@ var timeFunctions = map[string]function{
 	"CURRENT_TIMESTAMP LOCALTIMESTAMP GETDATE SYSTIMESTAMP": clock(ltzType, 1),
 	"CURRENT_TIME LOCALTIME":                                clock(timeType, 1),
 	"CURRENT_DATE":                                          clock(dateType, 0),
-	"SYSDATE":                                               scalar(0, 0, func(c *call) value { return timeConstant(c.session.Now.UTC(), ntzType) }),
+	"SYSDATE":                                               scalar(0, 0, func(c *call) value { return c.atMicros(Varying(c.session.Now.UnixMicro()), value{typ: ntzType}) }),
 
 	"DATE_PART":  scalar(2, 2, func(c *call) value { return c.extract(c.part(0), c.args[1]) }).with(partFirst),
 	"DATE_TRUNC": scalar(2, 2, func(c *call) value { return c.truncate(c.part(0), c.args[1]) }).with(partFirst),
@@ -50,6 +50,9 @@ func clock(typ dialect.Type, maxArgs int) function {
 			if result.Scale, known = c.args[0].smallInt(); !known || result.Validate() != nil {
 				return c.fail(badArgument, "the precision must be a constant from 0 to 9")
 			}
+		}
+		if result == ltzType {
+			return build(ltzType, "make_timestamptz(%s)", Varying(c.session.Now.UnixMicro()))
 		}
 		return timeConstant(c.session.Now.In(c.session.Zone), result)
 	})

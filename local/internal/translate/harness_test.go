@@ -76,7 +76,7 @@ func (d *database) create(name, query string) {
 	r, err := d.translate(query)
 	check(d.T, err)
 	table := fmt.Sprintf("table%d", len(d.tables))
-	_, err = d.conn.ExecContext(d.Context(), "CREATE OR REPLACE TABLE "+table+" AS "+r.SQL)
+	_, err = d.conn.ExecContext(d.Context(), "CREATE OR REPLACE TABLE "+table+" AS "+translate.Inline(r.SQL))
 	check(d.T, err)
 	r.SQL = table
 	r.Name, err = dialect.ParseName("db.s." + name)
@@ -92,7 +92,8 @@ func (d *database) run(query string) (string, []translate.Column, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	rows, err := d.conn.QueryContext(d.Context(), r.SQL)
+	text, values := translate.Parameters(r.SQL)
+	rows, err := d.conn.QueryContext(d.Context(), text, values...)
 	if err != nil {
 		return "", nil, translate.Classify(err)
 	}

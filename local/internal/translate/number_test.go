@@ -14,7 +14,7 @@ const nines = "99999999999999999999999999999999999999"
 
 func TestArithmeticTypes(t *testing.T) {
 	open(t).expectTypes(outcomes{
-		"1, 12.50, .5, 1e3, 1.5e-3, 1e40, -7":        "NUMBER(1,0) NUMBER(4,2) NUMBER(2,1) NUMBER(4,0) NUMBER(5,4) FLOAT NUMBER(1,0)",
+		"1, 12.50, .5, 1e3, 1.5e-3, 1e40, -7":        "NUMBER(1,0) NUMBER(3,1) NUMBER(2,1) NUMBER(4,0) NUMBER(5,4) FLOAT NUMBER(1,0)",
 		"1::NUMBER(12,2) + 1::NUMBER(5,4)":           "NUMBER(15,4)",
 		"1::NUMBER(18,0) - 1::NUMBER(18,0)":          "NUMBER(19,0)",
 		"1::NUMBER(12,2) * 1::NUMBER(12,2)":          "NUMBER(24,4)",

@@ -76,7 +76,7 @@ func TestSetsAndOrder(t *testing.T) {
 		"column2, $1 FROM VALUES (1, 'a'), (2.5, NULL)":                               "a, 1.0; NULL, 2.5",
 		"n + 1, n || 'a' FROM (SELECT NULL AS n)":                                     "NULL, NULL",
 	})
-	d.refuse(1003, "1 UNION SELECT 1, 2", "1 LIMIT 1.5")
+	d.refuse(1003, "1 UNION SELECT 1, 2")
 	d.refuse(904, "DISTINCT k FROM t ORDER BY id")
 }
 

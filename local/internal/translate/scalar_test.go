@@ -24,7 +24,7 @@ func TestText(t *testing.T) {
 		"UPPER('é'), LOWER('A'), INITCAP('mc-DONALD o.k'), LENGTH('né'), REVERSE('abc')":                                                      "É, a, Mc-Donald O.K, 2, cba",
 		"TRIM(' a '), LTRIM('xxa', 'x'), RTRIM('axx', 'x'), LEFT('abc', -1), RIGHT('abc', 2)":                                                 "a, a, a, , bc",
 		"SUBSTR('abc', 0, 2), SUBSTR('abc', -2), SUBSTR('abc', -9), SUBSTR('abc', 2, -1), SUBSTR('abc', 1, NULL)":                             "ab, bc, , , NULL",
-		"CONCAT('a', NULL), 'a' || 1.50 || TRUE, CONCAT_WS('-', 'a', 1), CONCAT_WS('-', 'a', NULL)":                                           "NULL, a1.50true, a-1, NULL",
+		"CONCAT('a', NULL), 'a' || 1.50 || TRUE, CONCAT_WS('-', 'a', 1), CONCAT_WS('-', 'a', NULL)":                                           "NULL, a1.5true, a-1, NULL",
 		"SPLIT_PART('a.b', '.', 0), SPLIT_PART('a.b', '.', -1), SPLIT_PART('a.b', '.', 3), SPLIT_PART('ab', '', 1), SPLIT_PART(NULL, '.', 1)": "a, b, , ab, NULL",
 		"LPAD(7, 3, '0'), RPAD('abc', 2), REPLACE('aba', 'a'), REPLACE('aba', 'a', 'c'), SPLIT('a,b', ',')":                                   `007, ab, b, cbc, ["a","b"]`,
 		"POSITION('b' IN 'abab'), CHARINDEX('b', 'abab', 3), CHARINDEX('z', 'abab', 3)":                                                       "2, 4, 0",
