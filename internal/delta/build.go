@@ -35,7 +35,7 @@ func Build(draft Definition, locate Locator) (*Definition, error) {
 	if err := c.faults.Err(); err != nil {
 		return nil, err
 	}
-	return draft.normalized(), nil
+	return draft.absorbingStage().normalized(), nil
 }
 
 func (d *Definition) normalized() *Definition {
@@ -182,7 +182,7 @@ func (c *checker) rowClauses() {
 	if c.Having.Has(expr.Windows) {
 		c.refuse("HAVING", c.Having.Origin(expr.Windows), "a window is computed after HAVING", "move the condition to QUALIFY")
 	}
-	if c.Qualify != nil && !anyHas(expr.Windows, c.results()...) {
+	if c.Qualify != nil && !c.hasWindows() {
 		c.refuse("QUALIFY", c.Qualify, "there is no window function to qualify by", "move the condition to WHERE or HAVING")
 	}
 }

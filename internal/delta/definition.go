@@ -113,6 +113,17 @@ func (d *Definition) Tables() []Table {
 	return tables
 }
 
+// ColumnsRead returns the columns that d reads through one of its sources.
+func (d *Definition) ColumnsRead(s Source) []dialect.Column {
+	var columns []dialect.Column
+	for _, c := range columnsOf(append(slices.Collect(d.expressions()), d.groupKeys()...)...) {
+		if c.Column.Table == s.Alias {
+			columns = append(columns, dialect.Column{Name: c.Column.Name, Type: c.Type})
+		}
+	}
+	return columns
+}
+
 // isAppendOnly is false for a dynamic table whatever was promised, since a
 // refresh may delete and insert any of its rows.
 func (s Source) isAppendOnly() bool { return s.AppendOnly && s.Kind != dialect.DynamicTableSource }

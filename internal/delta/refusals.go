@@ -82,7 +82,7 @@ func (d *Definition) Streamable() error {
 	var faults fault.List
 	switch {
 	case d.latest() != nil:
-	case anyHas(expr.Windows, d.results()...):
+	case d.hasWindows():
 		faults.Add("", d.Name.String(), "its view computes a window function, so it cannot feed a stream", fix)
 	case d.hasCopies():
 		faults.Add("", d.Name.String(), "it neither groups nor keeps one row per key, so its view repeats stored rows and cannot feed a stream", fix)

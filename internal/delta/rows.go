@@ -56,10 +56,8 @@ func (d *Definition) fromClause(sources []Source, read reader, scope expr.Scope)
 		// An incremental dynamic table takes only equalities in an outer join's ON.
 		if own, across := s.splitOn(); s.Left && len(own) > 0 && len(across) > 0 {
 			filtered := query{from: table, where: expr.And(own...).Conditions(scope)}
-			for _, column := range columnsOf(append(slices.Collect(d.expressions()), d.groupKeys()...)...) {
-				if column.Column.Table == s.Alias {
-					filtered.items = append(filtered.items, scope(column))
-				}
+			for _, c := range d.ColumnsRead(s) {
+				filtered.items = append(filtered.items, dot(s.Alias, c.Name))
 			}
 			table, on = aliased(sqltext.Parens(filtered.String()), s.Alias), expr.And(across...)
 		}

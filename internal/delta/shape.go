@@ -51,7 +51,7 @@ func (d *Definition) latest() *latest {
 	window := FirstRowWindow(conditions[i])
 	rest := *d
 	rest.Qualify = expr.And(slices.Delete(slices.Clone(conditions), i, i+1)...)
-	if anyHas(expr.Windows, rest.results()...) {
+	if rest.hasWindows() {
 		return nil // another window sees the rows that lose, too
 	}
 
@@ -110,7 +110,7 @@ func (d *Definition) uniqueColumns() ([]dialect.Column, bool) {
 // published returns the outputs and QUALIFY with an order for every tie, so
 // that both strategies, and every run, pick the same rows.
 func (d *Definition) published() ([]Output, *expr.Expr) {
-	if !anyHas(expr.Windows, d.results()...) {
+	if !d.hasWindows() {
 		return d.Outputs, nil
 	}
 	tieBreakers := slices.DeleteFunc(slices.Clone(d.Keys), func(e *expr.Expr) bool { return !varies(e) })

@@ -90,6 +90,12 @@ func (e *Expr) ID() ID {
 // Equal reports whether e and other mean the same.
 func (e *Expr) Equal(other *Expr) bool { return e.ID() == other.ID() }
 
+// Size returns how many parts e has when written out, or MaxNodes + 1.
+func (e *Expr) Size() int { return e.size }
+
+// Fits reports whether e is within the limits, which [Expr.Rewrite] does not check. A nil e is.
+func (e *Expr) Fits() bool { return e == nil || e.size <= MaxNodes && e.depth <= MaxDepth }
+
 // Op returns the name of the operator or function at the top of e.
 func (e *Expr) Op() string { return e.op.name }
 
@@ -106,6 +112,11 @@ func (e *Expr) IsAggregate() bool { return e.op.aggregate != nil && !e.window }
 // are where a LEFT JOIN found no partner.
 func (e *Expr) IsNullWithoutRow() bool {
 	return e.IsColumn() || e.op.strict && slices.ContainsFunc(e.Args, (*Expr).IsNullWithoutRow)
+}
+
+// IsNullWith reports whether e is NULL whenever the given part of it is.
+func (e *Expr) IsNullWith(part *Expr) bool {
+	return e.Equal(part) || e.op.strict && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.IsNullWith(part) })
 }
 
 var columnOp = &operator{name: "COLUMN"}

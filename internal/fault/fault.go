@@ -66,6 +66,9 @@ func (l *List) Include(field string, err error) {
 	}
 }
 
+// Is reports whether err holds faults, and is not some other kind of error.
+func Is(err error) bool { return errors.As(err, new(List)) || errors.As(err, new(Fault)) }
+
 // Of returns the faults in err. Any other error counts as one fault.
 func Of(err error) List {
 	var list List

@@ -1,0 +1,178 @@
+package pipeline
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+
+	"github.com/firn/firn/internal/deploy"
+)
+
+// DB is a connection to Snowflake: a *sql.DB or a *sql.Conn, with AUTOCOMMIT on. firn sends one
+// statement a call, and leaves the session as it found it.
+type DB interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Option adjusts [Apply], [Rebuild] and [Plan].
+type Option func(*options)
+
+type options struct {
+	policy   deploy.Policy
+	progress func(Progress)
+	logger   *slog.Logger
+}
+
+// AllowRebuild lets Apply build a live target anew from its sources, when its definition or
+// strategy has changed or its streams cannot be trusted. Readers are served throughout and
+// grants survive, but it reads the sources whole, and an AppendOnly pipeline forgets what was
+// purged from them.
+func AllowRebuild() Option { return func(o *options) { o.policy.AllowRebuild = true } }
+
+// Progress tells of a step that is about to run.
+type Progress struct {
+	Step Step
+	// Number counts from 1 to Total.
+	Number, Total int
+}
+
+// WithProgress has report called before each step, on the caller's goroutine.
+func WithProgress(report func(Progress)) Option { return func(o *options) { o.progress = report } }
+
+// WithLogger logs each step, hazard and warning, and any wait for the lease. By default
+// nothing is logged.
+func WithLogger(logger *slog.Logger) Option { return func(o *options) { o.logger = logger } }
+
+func gather(opts []Option) options {
+	var o options
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&o)
+		}
+	}
+	if o.logger == nil {
+		o.logger = slog.New(slog.DiscardHandler)
+	}
+	return o
+}
+
+// Result is what [Apply] or [Rebuild] did. It has the form of a plan: no Steps means that
+// nothing was written.
+type Result struct{ Diff }
+
+// Apply makes the database what the bundle describes, and leaves it refreshing. It is meant to
+// be called at every start-up, by any number of replicas at once:
+//
+//   - If nothing has changed it writes nothing.
+//   - Settings change in place, and pending changes and grants survive.
+//   - What is suspended is resumed, unless [Suspend] paused it.
+//   - A pipeline is left alone if a higher Revision of it is live, and is not an error.
+//   - What only a rebuild can mend is refused without [AllowRebuild].
+//
+// A refusal is a [*RefusalError], and comes before any write. A statement that fails is a
+// [*StepError]. Snowflake cannot roll DDL back, but wherever Apply stops, readers see a right
+// result, and the next Apply finishes the work.
+//
+// Writers to a schema take turns under a lease, so Apply may wait: up to 10 minutes if the
+// holder has died.
+func Apply(ctx context.Context, db DB, b *Bundle, opts ...Option) (*Result, error) {
+	o := gather(opts)
+	return o.do(ctx, db, b, func(b *deploy.Bundle) deploy.Operation { return deploy.Apply(b, o.policy) })
+}
+
+// Rebuild is [Apply], except that it builds every target anew from its sources, needed or not.
+// See [AllowRebuild] for the cost.
+func Rebuild(ctx context.Context, db DB, b *Bundle, opts ...Option) (*Result, error) {
+	force := func(o *options) { o.policy = deploy.Policy{AllowRebuild: true, ForceRebuild: true} }
+	return Apply(ctx, db, b, append([]Option{force}, opts...)...)
+}
+
+// Refresh returns once every target shows all that was committed to its sources before the
+// call. It goes through a chain in order, works on a paused pipeline, and waits for follow-up steps.
+//
+// A refresh that fails is a [*StepError] with Snowflake's reason, and consumes nothing. Refresh
+// refuses a pipeline that is not deployed or needs a rebuild, so it never reads a stale stream.
+func Refresh(ctx context.Context, db DB, b *Bundle) error {
+	if err := checkArguments(db, b); err != nil {
+		return err
+	}
+	return publicError(deploy.Refresh(ctx, db, b.bundle))
+}
+
+// Suspend pauses the bundle's refreshes and alerts until [Resume]: no Apply resumes them.
+// Changes wait in the streams meanwhile, for 14 days by default. [Status] tells how long is left.
+func Suspend(ctx context.Context, db DB, b *Bundle) error {
+	_, err := gather(nil).do(ctx, db, b, deploy.Suspend)
+	return err
+}
+
+// Resume starts the bundle's refreshes and alerts again. If a stream has gone stale it resumes
+// nothing and returns [ErrStale]: rebuild, and then resume.
+func Resume(ctx context.Context, db DB, b *Bundle) error {
+	_, err := gather(nil).do(ctx, db, b, deploy.Resume)
+	return err
+}
+
+// Drop removes everything that firn made for the bundle's pipelines, whatever their definition
+// and revision. What is not there is no error; a name that belongs to someone else is.
+// Sources stay, and so does the schema's one-row lease table.
+func Drop(ctx context.Context, db DB, b *Bundle) error {
+	_, err := gather(nil).do(ctx, db, b, deploy.DropAll)
+	return err
+}
+
+func checkDB(db DB) error {
+	if db == nil || db == DB((*sql.DB)(nil)) || db == DB((*sql.Conn)(nil)) {
+		return errors.New("the database is nil")
+	}
+	return nil
+}
+
+func checkArguments(db DB, b *Bundle) error {
+	if err := checkDB(db); err != nil {
+		return err
+	}
+	if _, isTx := db.(*sql.Tx); isTx {
+		return errors.New("the database is a transaction, which Snowflake's DDL would commit: pass a *sql.DB or a *sql.Conn")
+	}
+	if !b.isCompiled() {
+		return errNoBundle
+	}
+	return nil
+}
+
+func (o options) do(ctx context.Context, db DB, b *Bundle, operation func(*deploy.Bundle) deploy.Operation) (*Result, error) {
+	if err := checkArguments(db, b); err != nil {
+		return nil, err
+	}
+	runner := deploy.Runner{
+		DB:     db,
+		OnWait: func() { o.logger.InfoContext(ctx, "waiting for another deployer's lease") },
+		OnStep: func(step deploy.Step, i, total int) { o.report(ctx, Progress{publicStep(step), i + 1, total}) },
+	}
+	plan, err := runner.Do(ctx, operation(b.bundle))
+	if err != nil {
+		return nil, publicError(err)
+	}
+	result := &Result{*publicDiff(plan)}
+	for _, name := range result.Superseded {
+		o.logger.InfoContext(ctx, "a higher revision is live", "pipeline", name)
+	}
+	for _, warning := range result.Warnings {
+		o.logger.WarnContext(ctx, warning)
+	}
+	return result, nil
+}
+
+func (o options) report(ctx context.Context, p Progress) {
+	o.logger.InfoContext(ctx, string(p.Step.Action)+" "+p.Step.Kind,
+		"object", p.Step.Object, "reason", p.Step.Reason, "step", p.Number, "of", p.Total)
+	for _, hazard := range p.Step.Hazards {
+		o.logger.WarnContext(ctx, hazard.Detail, "hazard", string(hazard.Code), "pipeline", p.Step.Pipeline)
+	}
+	if o.progress != nil {
+		o.progress(p)
+	}
+}

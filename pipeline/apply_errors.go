@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/internal/deploy"
+	"github.com/firn/firn/internal/fault"
+)
+
+// The causes of a [RefusalError], for errors.Is.
+var (
+	// ErrRebuildNeeded means that only [Rebuild], or Apply with [AllowRebuild], can make the
+	// target what the bundle describes.
+	ErrRebuildNeeded = deploy.ErrRebuildNeeded
+	// ErrStale comes with ErrRebuildNeeded when changes were lost: a stream is stale, missing or
+	// on the wrong table, or a dynamic table sat idle for longer than its sources keep changes.
+	ErrStale = deploy.ErrStale
+	// ErrForeign means that a name is taken by an object without firn's marker, or by another
+	// pipeline's. No option lets firn replace or drop it.
+	ErrForeign = deploy.ErrForeign
+	// ErrNewerLayout means that a later release of firn stored objects in a form that this
+	// one cannot read.
+	ErrNewerLayout = deploy.ErrNewerLayout
+	// ErrSource means that a source is missing, or does not suit the pipeline: in its columns,
+	// policies, retention, lag or refresh mode.
+	ErrSource = deploy.ErrSource
+	// ErrNotDeployed means that the operation needs an [Apply] first.
+	ErrNotDeployed = deploy.ErrNotDeployed
+)
+
+// ErrLeaseLost is the cause of a [StepError] when the call stalled past its lease, and another
+// deployer took over and left something other than this bundle. Calling again is safe.
+var ErrLeaseLost = deploy.ErrLeaseLost
+
+// RefusalError says why nothing was written. If several pipelines are refused, their errors
+// are joined.
+type RefusalError struct {
+	Pipeline string
+	// Cause is one of this package's Err variables.
+	Cause   error
+	Reasons []string
+
+	stale bool
+}
+
+func (e *RefusalError) Error() string {
+	text := fmt.Sprintf("%s: %v: %s", e.Pipeline, e.Cause, strings.Join(e.Reasons, "; "))
+	if errors.Is(e.Cause, ErrRebuildNeeded) {
+		text += " (call Rebuild, or Apply with AllowRebuild)"
+	}
+	return text
+}
+
+// Unwrap returns Cause, and [ErrStale] too where that applies.
+func (e *RefusalError) Unwrap() []error {
+	if e.stale {
+		return []error{e.Cause, ErrStale}
+	}
+	return []error{e.Cause}
+}
+
+// StepError is a step that failed. It unwraps to the driver's error.
+type StepError struct {
+	// Step may have taken effect, if only its reply was lost.
+	Step Step
+	// Done are the steps that had run. Those that made unpublished objects or suspended a
+	// task have been undone, as far as the connection allowed.
+	Done []Step
+	// Left says what could not be undone and needs the next Apply, such as a suspended task.
+	Left []string
+	Err  error
+}
+
+func (e *StepError) Error() string {
+	statement, _, cut := strings.Cut(e.Step.SQL, "\n")
+	if before, _, found := strings.Cut(statement, " = '"); found {
+		statement, cut = before, true
+	}
+	if cut {
+		statement = strings.TrimSuffix(statement, " (") + " ..."
+	}
+	text := fmt.Sprintf("%s: step %d (%s) failed: %v", e.Step.Pipeline, len(e.Done)+1, statement, e.Err)
+	return strings.Join(append([]string{text}, e.Left...), "; ")
+}
+
+func (e *StepError) Unwrap() error { return e.Err }
+
+// publicError gives an error of package deploy its public type.
+func publicError(err error) error {
+	var (
+		step     *deploy.StepError
+		refusals deploy.Refusals
+		faults   fault.List
+	)
+	switch {
+	case errors.As(err, &step):
+		return &StepError{Step: publicStep(step.Step), Done: publicSteps(step.Done), Left: step.Left, Err: step.Err}
+	case errors.As(err, &refusals):
+		errs := make([]error, len(refusals))
+		for i, r := range refusals {
+			errs[i] = &RefusalError{Pipeline: r.Pipeline.String(), Cause: r.Cause, Reasons: r.Reasons, stale: r.Stale}
+		}
+		return errors.Join(errs...)
+	case errors.As(err, &faults):
+		return publicFaults(faults)
+	}
+	return err
+}

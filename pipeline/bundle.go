@@ -1,0 +1,167 @@
+package pipeline
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/internal/deploy"
+	"github.com/firn/firn/internal/fault"
+	"github.com/firn/firn/internal/sqltext"
+	"github.com/firn/firn/task"
+)
+
+// Bundle is one or more compiled pipelines, in dependency order. Make one with
+// [Pipeline.Compile] or [Combine]. It is immutable, and safe for concurrent use.
+type Bundle struct{ bundle *deploy.Bundle }
+
+var errNoBundle = errors.New("the bundle is nil or empty: make one with Compile or Combine")
+
+// Compile returns the objects that keep the pipeline fresh under a strategy. It needs no
+// connection, and the same input always gives the same bundle.
+//
+// It reports every fault of the strategy at once, and refuses a definition that the
+// strategy could not keep equal to its SELECT.
+func (p *Pipeline) Compile(s Strategy) (*Bundle, error) {
+	if !p.isBuilt() {
+		return nil, errNoPipeline
+	}
+	var faults fault.List
+	settings, ok := settingsOf(s, &faults)
+	if !ok {
+		faults.Add("strategy", "", "there is none", "pass a DynamicTable or a StreamTask")
+		return nil, publicFaults(faults)
+	}
+	bundle, err := deploy.Compile(p.def, settings)
+	faults.Include("", err)
+	if err := faults.Err(); err != nil {
+		return nil, publicFaults(err)
+	}
+	return &Bundle{bundle}, nil
+}
+
+func settingsOf(s Strategy, faults *fault.List) (settings deploy.Settings, ok bool) {
+	switch s := s.(type) {
+	case DynamicTable:
+		return s.settings(faults), true
+	case StreamTask:
+		return s.settings(faults), true
+	case *DynamicTable:
+		if s != nil {
+			return s.settings(faults), true
+		}
+	case *StreamTask:
+		if s != nil {
+			return s.settings(faults), true
+		}
+	}
+	return settings, false
+}
+
+var refreshModes = map[RefreshMode]dynamic.RefreshMode{
+	RefreshIncremental: dynamic.Incremental,
+	RefreshAdaptive:    dynamic.Adaptive,
+	RefreshAuto:        dynamic.Auto,
+	RefreshFull:        dynamic.Full,
+}
+
+func (d DynamicTable) settings(faults *fault.List) deploy.Settings {
+	mode, ok := refreshModes[d.RefreshMode]
+	if !ok {
+		faults.Add("RefreshMode", d.RefreshMode.String(), "there is no such mode", "use one of the Refresh constants")
+	}
+	table := &dynamic.Table{
+		Warehouse: d.Warehouse, TargetLag: d.TargetLag, Downstream: d.Downstream,
+		RefreshMode: mode, ClusterBy: d.ClusterBy, Transient: d.Transient,
+	}
+	if d.InitializeOnSchedule {
+		table.Initialize = dynamic.OnSchedule
+	}
+	return deploy.Settings{
+		Dynamic: table, Comment: d.Comment, Revision: d.Revision, Readers: d.Readers,
+		AllowPolicies: d.AllowPolicies, Monitor: (*deploy.Monitor)(d.Monitor),
+	}
+}
+
+func (s StreamTask) settings(faults *fault.List) deploy.Settings {
+	size, err := task.ParseSize(s.ServerlessSize)
+	faults.Include("ServerlessSize", err)
+	stream := &deploy.StreamSettings{
+		Task: task.Task{
+			Warehouse: s.Warehouse, InitialSize: size, Every: s.Every, Cron: s.Cron,
+			MinTriggerInterval: s.MinTriggerInterval, TargetCompletion: s.TargetCompletion,
+			Timeout: s.Timeout, Retries: s.Retries, SuspendAfterFailures: s.SuspendAfterFailures,
+			ErrorIntegration: s.ErrorIntegration,
+		},
+		UpdatedAt: s.UpdatedAt, CountValues: s.CountValues, ClusterByKeys: s.ClusterByKeys,
+	}
+	for _, step := range s.Then {
+		stream.Then = append(stream.Then, deploy.FollowUp(step))
+	}
+	return deploy.Settings{
+		Stream: stream, Comment: s.Comment, Revision: s.Revision, Readers: s.Readers,
+		AllowPolicies: s.AllowPolicies, Monitor: (*deploy.Monitor)(s.Monitor),
+	}
+}
+
+// Combine returns one bundle of many pipelines, each after those that it reads and otherwise
+// in the order given. A pipeline reads another by naming it as a source.
+//
+// It refuses duplicates, cycles, and a reader that does not suit what it reads: in its declared
+// columns, in being AppendOnly, or in its lag or refresh mode.
+func Combine(bundles ...*Bundle) (*Bundle, error) {
+	parts := make([]*deploy.Bundle, len(bundles))
+	for i, b := range bundles {
+		if !b.isCompiled() {
+			return nil, errNoBundle
+		}
+		parts[i] = b.bundle
+	}
+	combined, err := deploy.Combine(parts)
+	if err != nil {
+		return nil, publicFaults(err)
+	}
+	return &Bundle{combined}, nil
+}
+
+func (b *Bundle) isCompiled() bool { return b != nil && b.bundle != nil }
+
+// contents returns an empty bundle for a Bundle that was not compiled.
+func (b *Bundle) contents() *deploy.Bundle {
+	if !b.isCompiled() {
+		return &deploy.Bundle{}
+	}
+	return b.bundle
+}
+
+// SQL returns the script that creates the bundle in an empty schema, for review or for a
+// migration tool. After it, [Apply] has nothing to do. Running it again fails or is harmless:
+// it never counts a row twice.
+//
+// Names are as they were written, and each source is taken to be of the kind that was declared.
+func (b *Bundle) SQL() string { return b.contents().SQL() }
+
+// Statements returns the statements of [Bundle.SQL], each with its object and purpose.
+func (b *Bundle) Statements() []Step { return publicSteps(b.contents().Script) }
+
+// Targets returns the names of the views and dynamic tables that the bundle keeps, in
+// dependency order and with inner stages included.
+func (b *Bundle) Targets() []string { return sqltext.Strings(b.contents().Names()) }
+
+// Warnings says what is allowed but probably not meant, such as a Downstream table that
+// nothing reads.
+func (b *Bundle) Warnings() []string { return slices.Clone(b.contents().Warnings) }
+
+// Mermaid draws the bundle's sources, streams, tasks, tables and views as a Mermaid flowchart.
+func (b *Bundle) Mermaid() string { return b.contents().Mermaid() }
+
+// Privileges returns the script, for an administrator to run, that gives a role what it needs
+// to deploy and run the bundle, and no more. Schema is where the names that are not qualified
+// will be, as database.schema; it may be empty if there are none.
+func (b *Bundle) Privileges(role, schema string) (string, error) {
+	if !b.isCompiled() {
+		return "", errNoBundle
+	}
+	script, err := b.bundle.Privileges(role, schema)
+	return script, publicError(err)
+}

@@ -1,0 +1,47 @@
+package pipeline
+
+import (
+	"strconv"
+
+	"github.com/firn/firn/internal/fault"
+)
+
+// Changes says what can happen to a source's rows. There is no choice of
+// "updates but not deletes": a stream reports an update as a delete and an
+// insert, so any other subset would corrupt the totals.
+type Changes int
+
+const (
+	// AllChanges follows inserts, updates and deletes. It is the default.
+	AllChanges Changes = iota
+	// AppendOnly is a promise that rows are only ever inserted. It buys a cheaper
+	// stream and MERGE. If the promise is broken, a [StreamTask] goes on counting
+	// each row as it was inserted and [Verify] reports the difference, while a
+	// [DynamicTable] follows the source.
+	AppendOnly
+)
+
+func changesOf(appendOnly bool) Changes {
+	if appendOnly {
+		return AppendOnly
+	}
+	return AllChanges
+}
+
+// String returns the name of the constant.
+func (c Changes) String() string {
+	switch c {
+	case AllChanges:
+		return "AllChanges"
+	case AppendOnly:
+		return "AppendOnly"
+	}
+	return "Changes(" + strconv.Itoa(int(c)) + ")"
+}
+
+func (c Changes) check() error {
+	if c != AllChanges && c != AppendOnly {
+		return fault.Fault{Value: c.String(), Problem: "there is no such change type", Fix: "use AllChanges or AppendOnly"}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/firn/firn/internal/fault"
+	"github.com/firn/firn/internal/strictjson"
+)
+
+// Definition is a pipeline and its strategy as data, for a platform that stores
+// them. It goes to JSON and back unchanged, and what one release wrote every
+// later one reads. docs/definitions.md describes the format.
+type Definition struct {
+	Pipeline *Pipeline
+	// Strategy may be nil, for a pipeline whose strategy is chosen elsewhere.
+	Strategy Strategy
+}
+
+// definitionVersion rises only when a release writes what an older one would misread.
+const definitionVersion = 1
+
+type definitionJSON struct {
+	Version int `json:"version"`
+	pipelineJSON
+	Stages   []pipelineJSON `json:"stages,omitzero"`
+	Strategy *strategyJSON  `json:"strategy,omitzero"`
+}
+
+// MarshalJSON writes the current version of the format.
+func (d Definition) MarshalJSON() ([]byte, error) {
+	if !d.Pipeline.isBuilt() {
+		return nil, errNoPipeline
+	}
+	stored := definitionJSON{Version: definitionVersion, pipelineJSON: encodePipeline(d.Pipeline.def)}
+	for _, stage := range d.Pipeline.def.Inner() {
+		stored.Stages = append(stored.Stages, encodePipeline(stage))
+	}
+	if d.Strategy != nil {
+		strategy, err := encodeStrategy(d.Strategy)
+		if err != nil {
+			return nil, publicFaults(err)
+		}
+		stored.Strategy = &strategy
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON is [ParseDefinition]. On an error it leaves d as it was.
+func (d *Definition) UnmarshalJSON(data []byte) error {
+	parsed, err := ParseDefinition(data)
+	if err == nil {
+		*d = parsed
+	}
+	return err
+}
+
+// ParseDefinition reads a definition's JSON, as a file may hold it: a byte-order
+// mark is skipped. A field that is unknown or repeated is an error that names it.
+// The pipeline is checked here, and the strategy by [Pipeline.Compile].
+func ParseDefinition(data []byte) (Definition, error) {
+	d, err := parseDefinition(data)
+	return d, publicFaults(err)
+}
+
+func parseDefinition(data []byte) (Definition, error) {
+	var stored definitionJSON
+	err := strictjson.Unmarshal(data, &stored)
+	switch {
+	case stored.Version > definitionVersion: // whatever else seems wrong
+		return Definition{}, fault.Fault{Field: "version", Value: fmt.Sprint(stored.Version), Problem: fmt.Sprintf("this release reads up to %d", definitionVersion), Fix: "upgrade firn"}
+	case err != nil:
+		return Definition{}, err
+	case stored.Version < 1:
+		return Definition{}, fault.Fault{Field: "version", Problem: "it is missing, or below 1", Fix: fmt.Sprintf(`write "version": %d`, definitionVersion)}
+	}
+
+	var faults fault.List
+	var d Definition
+	def, err := decodePipeline(stored.pipelineJSON, stored.Stages)
+	faults.Include("", err)
+	if stored.Strategy != nil {
+		d.Strategy, err = stored.Strategy.decode()
+		faults.Include("", err)
+	}
+	if err := faults.Err(); err != nil {
+		return Definition{}, err
+	}
+	d.Pipeline = &Pipeline{def}
+	return d, nil
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+)
+
+// CountRows is COUNT(*).
+func CountRows() Expr[Number, Group] { return call[Number, Group]("COUNT") }
+
+// Count is the number of rows where x is not NULL.
+func Count(x Key) Expr[Number, Group] { return call[Number, Group]("COUNT", x) }
+
+// CountIf is the number of rows where the condition is true. It is never NULL.
+func CountIf(condition Expr[Bool, Row]) Expr[Number, Group] {
+	return call[Number, Group]("COUNT_IF", condition)
+}
+
+// CountDistinct is the number of different values of x, or of x and the others
+// together, with no NULL among them. A refresh reads each touched group again,
+// unless [StreamTask.CountValues] is set.
+func CountDistinct(x Key, others ...Key) Expr[Number, Group] {
+	return call[Number, Group]("COUNT", items(x, others)...).Distinct()
+}
+
+// ApproxCountDistinct estimates [CountDistinct].
+func ApproxCountDistinct(x Key, others ...Key) Expr[Number, Group] {
+	return call[Number, Group]("APPROX_COUNT_DISTINCT", items(x, others)...)
+}
+
+// Sum is the total of x. Like the aggregates below, it skips NULLs and is NULL
+// if it finds nothing else.
+func Sum(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("SUM", x) }
+
+// Avg is the mean of x.
+func Avg(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("AVG", x) }
+
+// Min is the lowest x.
+func Min[K Kind](x Expr[K, Row]) Expr[K, Group] { return call[K, Group]("MIN", x) }
+
+// Max is the highest x.
+func Max[K Kind](x Expr[K, Row]) Expr[K, Group] { return call[K, Group]("MAX", x) }
+
+// BoolAnd tells whether x is true in every row.
+func BoolAnd(x Expr[Bool, Row]) Expr[Bool, Group] { return call[Bool, Group]("BOOLAND_AGG", x) }
+
+// BoolOr tells whether x is true in any row.
+func BoolOr(x Expr[Bool, Row]) Expr[Bool, Group] { return call[Bool, Group]("BOOLOR_AGG", x) }
+
+// Median is the middle x, or the mean of the middle two.
+func Median(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("MEDIAN", x) }
+
+// Stddev is the standard deviation of x as a sample, and NULL for one value.
+func Stddev(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("STDDEV", x) }
+
+// StddevPop is the standard deviation of x as a population.
+func StddevPop(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("STDDEV_POP", x) }
+
+// Variance is the variance of x as a sample, and NULL for one value.
+func Variance(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("VARIANCE", x) }
+
+// VariancePop is the variance of x as a population.
+func VariancePop(x Expr[Number, Row]) Expr[Number, Group] { return call[Number, Group]("VAR_POP", x) }
+
+// MinBy is the x of the row with the lowest by. Of rows that tie, it takes the lowest x.
+func MinBy[K Kind](x Expr[K, Row], by Key) Expr[K, Group] { return call[K, Group]("MIN_BY", x, by) }
+
+// MaxBy is the x of the row with the highest by. Of rows that tie, it takes the highest x.
+func MaxBy[K Kind](x Expr[K, Row], by Key) Expr[K, Group] { return call[K, Group]("MAX_BY", x, by) }
+
+// ListAgg joins the values of x with a separator, in the order given and then in their own.
+func ListAgg(x Key, separator string, order ...Order) Expr[Text, Group] {
+	return ordered[Text]("LISTAGG", order, x, Str(separator))
+}
+
+// ArrayAgg collects the values of x in an ARRAY, in the order given and then in their own.
+func ArrayAgg(x Key, order ...Order) Expr[JSON, Group] { return ordered[JSON]("ARRAY_AGG", order, x) }
+
+func ordered[K Kind](function string, order []Order, operands ...Item) Expr[K, Group] {
+	return Expr[K, Group]{derive(function, append(operands, sortKeys(order)...), func(args []*expr.Expr) (*expr.Expr, error) {
+		n := len(operands)
+		return expr.Apply(function, args[:n], expr.Modifiers{WithinGroup: sortOrder(order, args[n:])})
+	})}
+}
+
+// Distinct makes the aggregate x see each value once, as SUM(DISTINCT v) does.
+func (x Expr[K, L]) Distinct() Expr[K, L] {
+	return x.modified("Distinct", []Item{x}, func(args []*expr.Expr) (*expr.Expr, error) {
+		e := args[0]
+		if !e.IsAggregate() {
+			return nil, fault.Fault{Problem: e.String() + " is not an aggregate", Fix: "for distinct rows, use GroupBy with no measures"}
+		}
+		return expr.Apply(e.Op(), e.Args, expr.Modifiers{Distinct: true, WithinGroup: e.OrderBy})
+	})
+}
+
+// Filter makes the aggregate x see only the rows where the condition is true.
+func (x Expr[K, L]) Filter(condition Expr[Bool, Row]) Expr[K, L] {
+	return x.modified("Filter", []Item{x, condition}, func(args []*expr.Expr) (*expr.Expr, error) {
+		return args[0].Filtered(args[1])
+	})
+}
+
+// modified is [derive] for what is still the same column, and so keeps its name.
+func (x Expr[K, L]) modified(method string, operands []Item, construct func([]*expr.Expr) (*expr.Expr, error)) Expr[K, L] {
+	n := derive(method, operands, construct)
+	n.name = x.n.name
+	return Expr[K, L]{n}
+}

@@ -1,0 +1,221 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/bind"
+	"github.com/firn/firn/internal/delta"
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+)
+
+// pipelineJSON is a pipeline, or one of its stages, as it is stored.
+type pipelineJSON struct {
+	Name    string       `json:"name"`
+	Sources []sourceJSON `json:"sources"`
+	Where   string       `json:"where,omitzero"`
+	GroupBy []string     `json:"group_by,omitzero"`
+	Columns []outputJSON `json:"columns"`
+	Having  string       `json:"having,omitzero"`
+	Qualify string       `json:"qualify,omitzero"`
+}
+
+type sourceJSON struct {
+	Table   string       `json:"table,omitzero"`
+	Stage   string       `json:"stage,omitzero"`
+	Alias   string       `json:"alias,omitzero"`
+	Kind    string       `json:"kind,omitzero"`
+	Changes string       `json:"changes,omitzero"`
+	Join    string       `json:"join,omitzero"`
+	On      string       `json:"on,omitzero"`
+	Columns []columnJSON `json:"columns,omitzero"`
+}
+
+type columnJSON struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+type outputJSON struct {
+	Name string `json:"name"`
+	SQL  string `json:"sql"`
+}
+
+// The words of the format. In each list the first is the default, and is not written.
+var (
+	kindWords    = []string{dialect.TableSource: "table", dialect.ViewSource: "view", dialect.DynamicTableSource: "dynamic_table"}
+	changesWords = []string{AllChanges: "all", AppendOnly: "append_only"}
+	joinWords    = []string{"inner", "left"}
+)
+
+func encodePipeline(d *delta.Definition) pipelineJSON {
+	scope := expr.Bare
+	if len(d.Sources) > 1 {
+		scope = expr.Qualified
+	}
+	text := func(e *expr.Expr) string {
+		if e == nil {
+			return ""
+		}
+		return e.Text(scope)
+	}
+	j := pipelineJSON{Name: d.Name.String(), Where: text(d.Filter), Having: text(d.Having), Qualify: text(d.Qualify)}
+	for _, s := range d.Sources {
+		j.Sources = append(j.Sources, encodeSource(s, text(s.On), d.ColumnsRead(s)))
+	}
+	for _, key := range d.Keys {
+		j.GroupBy = append(j.GroupBy, delta.KeyText(key, scope))
+	}
+	for _, o := range d.Outputs {
+		j.Columns = append(j.Columns, outputJSON{o.Name.String(), text(o.Expr)})
+	}
+	return j
+}
+
+func encodeSource(s delta.Source, on string, columns []dialect.Column) sourceJSON {
+	j := sourceJSON{On: on}
+	if s.Alias != s.Table.Object {
+		j.Alias = s.Alias.String()
+	}
+	if s.Left {
+		j.Join = joinWords[1]
+	}
+	if s.Stage != nil {
+		j.Stage = s.Table.String()
+		return j
+	}
+	j.Table = s.Table.String()
+	if s.Kind != dialect.TableSource {
+		j.Kind = kindWords[s.Kind]
+	}
+	if s.AppendOnly {
+		j.Changes = changesWords[AppendOnly]
+	}
+	for _, c := range columns {
+		j.Columns = append(j.Columns, columnJSON{c.Name.String(), c.Type.String()})
+	}
+	return j
+}
+
+// decoder reads a pipeline's stages, each after those that it reads, and then the pipeline.
+type decoder struct {
+	stages map[dialect.Name]*delta.Definition
+	unread map[dialect.Name]bool
+	faults fault.List
+}
+
+func decodePipeline(last pipelineJSON, stages []pipelineJSON) (*delta.Definition, error) {
+	d := decoder{stages: map[dialect.Name]*delta.Definition{}, unread: map[dialect.Name]bool{}}
+	var labels []dialect.Name
+	for i, j := range stages {
+		path := fmt.Sprintf("stages[%d].", i)
+		stage := d.pipeline(path, j)
+		if stage == nil {
+			return nil, d.faults
+		}
+		if d.stages[stage.Name] != nil || !stage.Name.Schema.IsZero() {
+			d.faults.Add(path+"name", j.Name, "it has a schema, or another stage has it", "give each stage a plain name of its own")
+		}
+		d.stages[stage.Name], d.unread[stage.Name], labels = stage, true, append(labels, stage.Name)
+	}
+	def := d.pipeline("", last)
+	for _, label := range labels {
+		if d.unread[label] {
+			d.faults.Add("stages", label.String(), "nothing reads it", "remove it")
+		}
+	}
+	return def, d.faults.Err()
+}
+
+// pipeline returns nil if there are faults.
+func (d *decoder) pipeline(path string, j pipelineJSON) *delta.Definition {
+	draft := delta.Definition{Name: d.faults.Name(path+"name", j.Name)}
+	var tables []bind.Aliased
+	for i, source := range j.Sources {
+		s, columns := d.source(fmt.Sprintf("%ssources[%d].", path, i), source, i == 0)
+		draft.Sources, tables = append(draft.Sources, s), append(tables, bind.Aliased{Alias: s.Alias, Columns: columns})
+	}
+	if len(d.faults) > 0 {
+		return nil
+	}
+
+	scope := bind.NewScope(tables)
+	read := func(field string, e *expr.Expr, err error) *expr.Expr {
+		d.faults.Include(path+field, err)
+		return e
+	}
+	condition := func(field, text string) *expr.Expr {
+		e, err := scope.Condition(text)
+		return read(field, e, err)
+	}
+	for i, source := range j.Sources {
+		draft.Sources[i].On = condition(fmt.Sprintf("sources[%d].on", i), source.On)
+	}
+	draft.Filter, draft.Having, draft.Qualify = condition("where", j.Where), condition("having", j.Having), condition("qualify", j.Qualify)
+	for i, text := range j.GroupBy {
+		key, err := scope.Key(text)
+		draft.Keys = append(draft.Keys, read(fmt.Sprintf("group_by[%d]", i), key, err))
+	}
+	for i, o := range j.Columns {
+		field := fmt.Sprintf("columns[%d].", i)
+		e, err := scope.Expr(o.SQL)
+		draft.Outputs = append(draft.Outputs, delta.Output{Name: d.faults.Ident(path+field+"name", o.Name), Expr: read(field+"sql", e, err)})
+	}
+	if len(d.faults) > 0 {
+		return nil
+	}
+	def, err := delta.Build(draft, nil)
+	d.faults.Include("", err)
+	return def
+}
+
+func (d *decoder) source(path string, j sourceJSON, first bool) (delta.Source, []dialect.Column) {
+	s := delta.Source{
+		Kind:       dialect.SourceKind(d.word(path+"kind", j.Kind, kindWords)),
+		AppendOnly: d.word(path+"changes", j.Changes, changesWords) == int(AppendOnly),
+		Left:       d.word(path+"join", j.Join, joinWords) == 1,
+	}
+	if first && (j.Join != "" || j.On != "") {
+		d.faults.Add(path+"join", "", "the first source is joined to nothing", `move "join" and "on" to a later one`)
+	}
+	var columns []dialect.Column
+	switch {
+	case j.Stage == "":
+		s.Table, columns = d.faults.Name(path+"table", j.Table), d.columns(path, j.Columns)
+	case j.Table != "" || j.Kind != "" || len(j.Columns) > 0:
+		d.faults.Add(path+"stage", j.Stage, "a stage has no table, kind or columns of its own", "remove those")
+	default:
+		s.Table = d.faults.Name(path+"stage", j.Stage)
+		if s.Stage, d.unread[s.Table] = d.stages[s.Table], false; s.Stage == nil {
+			d.faults.Add(path+"stage", j.Stage, "no earlier stage has that name", `list it in "stages", before what reads it`)
+		} else {
+			columns = s.Stage.Columns()
+		}
+	}
+	if s.Alias = s.Table.Object; j.Alias != "" {
+		s.Alias = d.faults.Ident(path+"alias", j.Alias)
+	}
+	return s, columns
+}
+
+func (d *decoder) columns(path string, stored []columnJSON) []dialect.Column {
+	columns := make([]dialect.Column, len(stored))
+	for i, c := range stored {
+		field := fmt.Sprintf("%scolumns[%d].", path, i)
+		t, err := dialect.ParseType(c.Type)
+		d.faults.Include(field+"type", err)
+		columns[i] = dialect.Column{Name: d.faults.Ident(field+"name", c.Name), Type: t}
+	}
+	return columns
+}
+
+// word returns the position of text among words, or 0 if it is empty.
+func (d *decoder) word(field, text string, words []string) int {
+	i := slices.Index(words, text)
+	if i < 0 && text != "" {
+		d.faults.Add(field, text, "there is no such choice", fmt.Sprintf("write one of %q", words))
+	}
+	return max(i, 0)
+}

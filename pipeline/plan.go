@@ -1,0 +1,155 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/firn/firn/internal/deploy"
+	"github.com/firn/firn/internal/sqltext"
+)
+
+// Step is one statement, and why it is sent.
+type Step struct {
+	// Pipeline is the target that the step serves.
+	Pipeline string `json:"pipeline"`
+	// Action is what the step does to Object, whose Kind is "table", "view", "dynamic table",
+	// "stream", "task" or "alert".
+	Action Action `json:"action"`
+	Kind   string `json:"kind"`
+	Object string `json:"object"`
+	// SQL is the statement, without a closing semicolon.
+	SQL     string   `json:"sql"`
+	Reason  string   `json:"reason"`
+	Hazards []Hazard `json:"hazards,omitempty"`
+}
+
+// Action is what a [Step] does to its object.
+type Action string
+
+// The actions. Granting counts as altering.
+const (
+	ActionCreate Action = "create"
+	ActionAlter  Action = "alter"
+	ActionDrop   Action = "drop"
+	ActionRun    Action = "run"
+)
+
+// Hazard is something that a [Step] may cost.
+type Hazard struct {
+	Code   HazardCode `json:"code"`
+	Detail string     `json:"detail"`
+}
+
+// HazardCode is a kind of [Hazard].
+type HazardCode string
+
+const (
+	// LosesHistory means that an AppendOnly pipeline forgets rows that were purged from its source.
+	LosesHistory HazardCode = "loses-history"
+	// BreaksStream means that a stream outside the bundle reads a target that is replaced.
+	BreaksStream HazardCode = "breaks-stream"
+	// LeavesGap means that the target's name is vacant between two statements, as its strategy changes.
+	LeavesGap HazardCode = "leaves-gap"
+	// LosesGrant means that a grant on the old target cannot be made on the new one.
+	LosesGrant HazardCode = "loses-grant"
+)
+
+// Diff is what [Apply] would do. It prints as text for review, and marshals to JSON.
+type Diff struct {
+	// Rebuilds are the live targets that Steps replace, in dependency order. If there
+	// are any, Apply needs [AllowRebuild].
+	Rebuilds []Rebuilt `json:"rebuilds,omitempty"`
+	Steps    []Step    `json:"steps"`
+	// Superseded names the targets that are left alone, since a higher Revision is live.
+	Superseded []string `json:"superseded,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// Rebuilt is a target that is built anew, and why.
+type Rebuilt struct {
+	Pipeline string   `json:"pipeline"`
+	Reasons  []string `json:"reasons"`
+}
+
+// Plan reads the database and returns what [Apply] would do with the same options. It writes
+// nothing and takes no lease.
+//
+// It fails where Apply would refuse, except that it shows a rebuild with or without
+// [AllowRebuild]. The generation number in a new object's name may be higher once Apply runs.
+func Plan(ctx context.Context, db DB, b *Bundle, opts ...Option) (*Diff, error) {
+	if err := checkArguments(db, b); err != nil {
+		return nil, err
+	}
+	plan, err := deploy.Preview(ctx, db, b.bundle, gather(opts).policy)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	return publicDiff(plan), nil
+}
+
+// Empty reports whether there is nothing to do.
+func (d *Diff) Empty() bool { return d == nil || len(d.Steps) == 0 }
+
+var actionSigns = map[Action]string{ActionCreate: "+", ActionAlter: "~", ActionDrop: "-", ActionRun: ">"}
+
+// String lists the rebuilds and then the steps, each with its reason, hazards and SQL.
+func (d *Diff) String() string {
+	if d == nil {
+		d = &Diff{}
+	}
+	var summary, blocks []string
+	for _, r := range d.Rebuilds {
+		summary = append(summary, "rebuild "+r.Pipeline+": "+strings.Join(r.Reasons, "; "))
+	}
+	for _, name := range d.Superseded {
+		summary = append(summary, "leave "+name+": a higher revision is live")
+	}
+	for _, warning := range d.Warnings {
+		summary = append(summary, "warning: "+warning)
+	}
+	if d.Empty() {
+		summary = append(summary, "nothing to do")
+	}
+	if len(summary) > 0 {
+		blocks = append(blocks, sqltext.Lines(summary...))
+	}
+	for _, step := range d.Steps {
+		lines := []string{actionSigns[step.Action] + " " + step.Kind + " " + step.Object + ": " + step.Reason}
+		for _, hazard := range step.Hazards {
+			lines = append(lines, fmt.Sprintf("! %s: %s", hazard.Code, hazard.Detail))
+		}
+		blocks = append(blocks, sqltext.Lines(append(lines, sqltext.Indent(step.SQL))...))
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+func publicDiff(plan *deploy.Plan) *Diff {
+	diff := &Diff{Steps: publicSteps(plan.Steps), Warnings: plan.Warnings}
+	for _, name := range plan.Superseded {
+		diff.Superseded = append(diff.Superseded, name.String())
+	}
+	for _, r := range plan.Rebuilds {
+		diff.Rebuilds = append(diff.Rebuilds, Rebuilt{r.Pipeline.String(), r.Reasons})
+	}
+	return diff
+}
+
+func publicSteps(steps []deploy.Step) []Step {
+	public := make([]Step, len(steps))
+	for i, step := range steps {
+		public[i] = publicStep(step)
+	}
+	return public
+}
+
+func publicStep(s deploy.Step) Step {
+	step := Step{
+		Pipeline: s.Pipeline.String(), Action: Action(s.Action), Kind: s.Kind, Object: s.Object.String(),
+		SQL: s.SQL, Reason: s.Reason,
+	}
+	for _, hazard := range s.Hazards {
+		step.Hazards = append(step.Hazards, Hazard{HazardCode(hazard.Code), hazard.Detail})
+	}
+	return step
+}

@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/delta"
+	"github.com/firn/firn/internal/expr"
+	"github.com/firn/firn/internal/fault"
+	"github.com/firn/firn/internal/sqltext"
+)
+
+// Source is something that a pipeline reads: a [Table], another pipeline's
+// target ([Pipeline.Source]), or a step of its own ([Stage]). It is an immutable value.
+type Source struct {
+	source  delta.Source
+	columns []dialect.Column // known only of a pipeline
+	faults  fault.List
+}
+
+// Table is a table, a dynamic table, or a view that a stream can read. It is in
+// the target's schema unless its name says otherwise.
+func Table(name string) Source {
+	table, err := dialect.ParseName(name)
+	return Source{source: delta.Source{Table: table, Alias: table.Object}, faults: fault.Of(err)}
+}
+
+// Source returns p's target, for another pipeline to read. Each is compiled
+// with its own strategy, and [Combine] puts them in order.
+func (p *Pipeline) Source() Source {
+	if !p.isBuilt() {
+		return Source{faults: fault.Of(errNoPipeline)}
+	}
+	return Source{source: delta.Source{Table: p.def.Name, Alias: p.def.Name.Object}, columns: p.def.Columns()}
+}
+
+// Stage makes p a step of the pipeline that reads it, as a CTE is. It shares
+// that pipeline's strategy and lifetime, and p's name is only its label.
+func Stage(p *Pipeline) Source {
+	s := p.Source()
+	s.source.Stage = p.definition()
+	if name := s.source.Table; !name.Schema.IsZero() {
+		s.faults.Add("", name.String(), "a stage's name is a label, and has no schema", "name it "+name.Object.String())
+	}
+	return s
+}
+
+// As gives the source an alias. Only a table that is joined twice needs one.
+func (s Source) As(alias string) Source {
+	s.faults = slices.Clone(s.faults)
+	s.source.Alias = s.faults.Ident("As", alias)
+	return s
+}
+
+// Changes declares what can happen to the source's rows.
+func (s Source) Changes(changes Changes) Source {
+	s.faults = slices.Clone(s.faults)
+	s.faults.Include("Changes", changes.check())
+	s.source.AppendOnly = changes == AppendOnly
+	return s
+}
+
+// Kind says that the source is a view or a dynamic table. [Apply] finds that out
+// for itself; only [Bundle.SQL] needs to be told.
+func (s Source) Kind(kind dialect.SourceKind) Source {
+	s.faults = slices.Clone(s.faults)
+	if kind < 0 || int(kind) >= len(kindWords) {
+		s.faults.Add("Kind", kind.String(), "there is no such kind of source", "use a constant of package dialect")
+	}
+	s.source.Kind = kind
+	return s
+}
+
+func (s Source) check() fault.List {
+	if s.source.Table.IsZero() && len(s.faults) == 0 {
+		return fault.List{{Problem: "a source is the zero value", Fix: "make it with Table, Stage or Pipeline.Source"}}
+	}
+	return s.faults
+}
+
+// Column is a column of a source that is a pipeline, with the type that it has there:
+//
+//	revenue := pipeline.Column[pipeline.Number](daily.Source(), "revenue")
+func Column[K Kind](source Source, name string) Expr[K, Row] {
+	id, err := dialect.ParseIdent(name)
+	if faults := slices.Concat(source.check(), fault.Of(err)); len(faults) > 0 {
+		return Expr[K, Row]{node{faults: faults}}
+	}
+	var names []dialect.Ident
+	for _, c := range source.columns {
+		if c.Name == id {
+			return Expr[K, Row]{nodeFrom(name, expr.Column(expr.Ref{Table: source.source.Alias, Name: id}, c.Type), checkKind[K](c.Type))}
+		}
+		names = append(names, c.Name)
+	}
+	missing := fault.Fault{Problem: source.source.Table.String() + " has no such column", Fix: "use one of " + strings.Join(sqltext.Strings(names), ", ")}
+	if len(names) == 0 {
+		missing = fault.Fault{Problem: "only a pipeline's columns are known", Fix: "declare a table's column with its type, as in Int(name).Of(source)"}
+	}
+	return Expr[K, Row]{nodeFrom(name, nil, missing)}
+}

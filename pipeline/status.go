@@ -1,0 +1,158 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/firn/firn/internal/deploy"
+)
+
+// Health is the condition of a bundle. It prints as text, and goes to JSON and back.
+type Health struct {
+	// Targets are in dependency order, inner stages included.
+	Targets []TargetHealth `json:"targets"`
+}
+
+// TargetHealth is the condition of one target.
+type TargetHealth struct {
+	Pipeline string   `json:"pipeline"`
+	State    RunState `json:"state"`
+	// Superseded means that a higher Revision is live, and that this describes it.
+	Superseded bool `json:"superseded,omitempty"`
+	// Problems say why the target is wrong, or is falling behind.
+	Problems []string `json:"problems,omitempty"`
+	// Warnings say what may become a problem, such as a stream that will go stale.
+	Warnings []string `json:"warnings,omitempty"`
+	// LastRun is nil if no refresh is on record, or if the history was not read.
+	LastRun *LastRun `json:"last_run,omitempty"`
+	// Pending means that a stream holds changes. It is always false for a dynamic table.
+	Pending bool `json:"pending"`
+
+	// Lag is how far behind its sources the target may be: the age of a dynamic table's data
+	// or, while changes are pending, the time since the task last caught up.
+	Lag time.Duration `json:"-"`
+	// TargetLag is a dynamic table's target lag, or the longest time between a task's runs.
+	TargetLag time.Duration `json:"-"`
+	// StaleIn is how long the sources keep their changes if no refresh reads them. It is zero once
+	// that time has passed, and for a dynamic table that has not been idle for over a day.
+	StaleIn time.Duration `json:"-"`
+}
+
+// RunState says whether a target is refreshing.
+type RunState string
+
+// The states of a target.
+const (
+	StateRunning   RunState = "running"   // on its schedule, though its runs may be failing
+	StatePaused    RunState = "paused"    // by Suspend
+	StateSuspended RunState = "suspended" // by someone else, or after failures; Apply resumes it
+	StateBroken    RunState = "broken"    // a part is missing, stale or of another definition
+	StateMissing   RunState = "missing"   // not deployed
+)
+
+// LastRun is the last refresh that finished.
+type LastRun struct {
+	At time.Time `json:"at"`
+	// State is Snowflake's word, such as SUCCEEDED, SKIPPED or FAILED.
+	State   string `json:"state"`
+	Error   string `json:"error,omitempty"`
+	QueryID string `json:"query_id,omitempty"`
+}
+
+// Status reads the condition of each target, and writes nothing. What is wrong with a pipeline
+// is in the result; an error means that the database could not be read.
+//
+// Reading the history of runs needs a warehouse. In a session without one, Status warns of
+// that and answers as [QuickStatus] does.
+func Status(ctx context.Context, db DB, b *Bundle) (*Health, error) {
+	return readHealth(ctx, db, b, true)
+}
+
+// QuickStatus is [Status] without the history of runs, so that it starts no warehouse and can
+// be polled often. It learns of a failing task only once Snowflake has suspended it.
+func QuickStatus(ctx context.Context, db DB, b *Bundle) (*Health, error) {
+	return readHealth(ctx, db, b, false)
+}
+
+func readHealth(ctx context.Context, db DB, b *Bundle, history bool) (*Health, error) {
+	if err := checkArguments(db, b); err != nil {
+		return nil, err
+	}
+	targets, err := deploy.Status(ctx, db, b.bundle, history)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	health := &Health{Targets: make([]TargetHealth, len(targets))}
+	for i, t := range targets {
+		health.Targets[i] = TargetHealth{
+			Pipeline: t.Pipeline.String(), State: RunState(t.State), Superseded: t.Superseded,
+			Problems: t.Problems, Warnings: t.Warnings, LastRun: (*LastRun)(t.LastRun),
+			Pending: t.Pending, Lag: t.Lag, TargetLag: t.TargetLag, StaleIn: t.StaleIn,
+		}
+	}
+	return health, nil
+}
+
+// OK reports whether no target has a problem. Warnings, pending changes and a pause through
+// [Suspend] are not problems.
+func (h *Health) OK() bool {
+	return h != nil && !slices.ContainsFunc(h.Targets, func(t TargetHealth) bool { return len(t.Problems) > 0 })
+}
+
+// String gives each target's state on a line, with its problems and warnings below it.
+func (h *Health) String() string {
+	if h == nil {
+		return "not read\n"
+	}
+	var text strings.Builder
+	for _, t := range h.Targets {
+		fmt.Fprintf(&text, "%s: %s\n", t.Pipeline, t.State)
+		for _, problem := range t.Problems {
+			fmt.Fprintf(&text, "  problem: %s\n", problem)
+		}
+		for _, warning := range t.Warnings {
+			fmt.Fprintf(&text, "  warning: %s\n", warning)
+		}
+	}
+	return text.String()
+}
+
+// MarshalJSON adds the verdict of [Health.OK], as "ok".
+func (h Health) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		OK      bool           `json:"ok"`
+		Targets []TargetHealth `json:"targets"`
+	}{h.OK(), h.Targets})
+}
+
+// targetFields is TargetHealth without its methods.
+type targetFields TargetHealth
+
+type targetHealthJSON struct {
+	targetFields
+	Lag       int64 `json:"lag_seconds"`
+	TargetLag int64 `json:"target_lag_seconds,omitempty"`
+	StaleIn   int64 `json:"stale_in_seconds,omitempty"`
+}
+
+// MarshalJSON gives the durations in whole seconds, as "lag_seconds", "target_lag_seconds" and
+// "stale_in_seconds".
+func (t TargetHealth) MarshalJSON() ([]byte, error) {
+	seconds := func(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
+	return json.Marshal(targetHealthJSON{targetFields(t), seconds(t.Lag), seconds(t.TargetLag), seconds(t.StaleIn)})
+}
+
+// UnmarshalJSON reads what [TargetHealth.MarshalJSON] writes.
+func (t *TargetHealth) UnmarshalJSON(data []byte) error {
+	var read targetHealthJSON
+	if err := json.Unmarshal(data, &read); err != nil {
+		return err
+	}
+	*t = TargetHealth(read.targetFields)
+	t.Lag, t.TargetLag, t.StaleIn = time.Duration(read.Lag)*time.Second, time.Duration(read.TargetLag)*time.Second, time.Duration(read.StaleIn)*time.Second
+	return nil
+}

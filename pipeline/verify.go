@@ -1,0 +1,111 @@
+package pipeline
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/deploy"
+)
+
+// Comparison is how a bundle's targets differ from their SELECTs. It prints as text, and
+// marshals to JSON.
+type Comparison struct {
+	// Targets are in dependency order, inner stages included.
+	Targets []TargetComparison `json:"targets"`
+}
+
+// TargetComparison is how one target differs from its SELECT.
+type TargetComparison struct {
+	Pipeline string   `json:"pipeline"`
+	Columns  []string `json:"columns"`
+	// Differences has up to 100 groups. Truncated means that there are more.
+	Differences []Difference `json:"differences,omitempty"`
+	Truncated   bool         `json:"truncated,omitempty"`
+	// Superseded means that a higher Revision is live, so that nothing was compared.
+	Superseded bool `json:"superseded,omitempty"`
+}
+
+// Difference is one group on which a target and its SELECT disagree.
+type Difference struct {
+	// Key names the group, as in "store_id = 7, day = 2026-01-05".
+	Key string `json:"key"`
+	// Target and Select are the group's row on each side, or nil on a side that lacks it.
+	// Values are spelled for people: text is in quotes, and NULL is NULL.
+	Target []string `json:"target"`
+	Select []string `json:"select"`
+}
+
+// Verify compares each target with its SELECT, and writes nothing. It reads the sources whole,
+// so it costs about as much as a rebuild.
+//
+// Changes that are merely pending are no difference: it winds the sources back by what the
+// streams hold, or reads them as of a dynamic table's last refresh. FLOAT values may differ by
+// one part in a billion, and approximate measures by 5%.
+func Verify(ctx context.Context, db DB, b *Bundle) (*Comparison, error) {
+	if err := checkArguments(db, b); err != nil {
+		return nil, err
+	}
+	targets, err := deploy.Verify(ctx, db, b.bundle)
+	if err != nil {
+		return nil, publicError(err)
+	}
+	comparison := &Comparison{Targets: make([]TargetComparison, len(targets))}
+	for i, t := range targets {
+		public := TargetComparison{Pipeline: t.Pipeline.String(), Truncated: t.Truncated, Superseded: t.Superseded}
+		for _, c := range t.Columns {
+			public.Columns = append(public.Columns, c.Name.String())
+		}
+		for _, d := range t.Differences {
+			public.Differences = append(public.Differences, Difference{d.Key, spellRow(t.Columns, d.Target), spellRow(t.Columns, d.Select)})
+		}
+		comparison.Targets[i] = public
+	}
+	return comparison, nil
+}
+
+func spellRow(columns []dialect.Column, values []sql.NullString) (row []string) {
+	for i, value := range values {
+		row = append(row, deploy.Spell(columns[i].Type, value))
+	}
+	return row
+}
+
+// OK reports whether every target equals its SELECT.
+func (c *Comparison) OK() bool {
+	return c != nil && !slices.ContainsFunc(c.Targets, func(t TargetComparison) bool { return len(t.Differences) > 0 })
+}
+
+// String gives each target's verdict on a line, with the differing groups below it.
+func (c *Comparison) String() string {
+	if c == nil {
+		return "not compared\n"
+	}
+	side := func(row []string) string {
+		if row == nil {
+			return "no row"
+		}
+		return "(" + strings.Join(row, ", ") + ")"
+	}
+	var text strings.Builder
+	for _, t := range c.Targets {
+		verdict := "differs from its SELECT in " + side(t.Columns)
+		switch {
+		case t.Superseded:
+			verdict = "not compared, since a higher revision is live"
+		case len(t.Differences) == 0:
+			verdict = "equals its SELECT"
+		}
+		fmt.Fprintf(&text, "%s: %s\n", t.Pipeline, verdict)
+		for _, d := range t.Differences {
+			fmt.Fprintf(&text, "  has %s, should have %s\n", side(d.Target), side(d.Select))
+		}
+		if t.Truncated {
+			text.WriteString("  and more\n")
+		}
+	}
+	return text.String()
+}
