@@ -10,7 +10,8 @@ import (
 )
 
 // DB is a connection to Snowflake: a *sql.DB or a *sql.Conn, with AUTOCOMMIT on. firn sends one
-// statement a call, and leaves the session as it found it.
+// statement a call, and leaves the session as it found it. While it writes, it keeps one
+// connection of a *sql.DB to itself.
 type DB interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
@@ -39,6 +40,7 @@ type Progress struct {
 }
 
 // WithProgress has report called before each step, on the caller's goroutine.
+// If it uses the same *sql.DB, that must allow a second connection.
 func WithProgress(report func(Progress)) Option { return func(o *options) { o.progress = report } }
 
 // WithLogger logs each step, hazard and warning, and any wait for the lease. By default

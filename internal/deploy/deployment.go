@@ -216,15 +216,22 @@ func (w *world) idleFor(live *deployment) time.Duration {
 }
 
 // idleFaults is streamFaults for a dynamic table, which reads its sources' changes as a stream does.
-func (w *world) idleFaults(t *target, live *deployment) (faults []string) {
+func (w *world) idleFaults(t *target, live *deployment) []string {
 	idle := w.idleFor(live)
+	retention, source, known := w.shortestRetention(t)
+	if !known || idle <= retention {
+		return nil
+	}
+	return []string{fmt.Sprintf("it is stale: its last refresh was %s ago, and %s keeps changes for %d days", describe(idle), source, retention/ddl.Day)}
+}
+
+func (w *world) shortestRetention(t *target) (shortest time.Duration, of dialect.Name, known bool) {
 	for _, s := range t.sources {
-		if retention, known := w.retentions[s.Name]; known && idle > retention {
-			faults = append(faults, fmt.Sprintf("it is stale: its last refresh was %s ago, and %s keeps changes for %d days",
-				describe(idle), s.Name, retention/ddl.Day))
+		if retention, read := w.retentions[s.Name]; read && (!known || retention < shortest) {
+			shortest, of, known = retention, s.Name, true
 		}
 	}
-	return faults
+	return shortest, of, known
 }
 
 func (w *world) streamFault(o *object) string {

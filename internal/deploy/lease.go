@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,28 +33,21 @@ const renewEvery = 2 * time.Minute
 
 // lease is one deployer's hold on some schemas.
 type lease struct {
-	db      DB
+	db      session
 	holder  string
 	held    []dialect.Name       // lease tables, including any whose taking may have succeeded
 	numbers map[dialect.Name]int // by schema
 }
 
-func newLease(db DB) *lease {
+func newLease(db session) *lease {
 	return &lease{db: db, holder: rand.Text(), numbers: map[dialect.Name]int{}}
-}
-
-// checkAutocommit refuses a session in which the lease's UPDATE would open a transaction and
-// leave it open, locking every other deployer out.
-func checkAutocommit(ctx context.Context, db DB) error {
-	on, err := show.Read(ctx, db, "SHOW PARAMETERS LIKE 'AUTOCOMMIT' IN SESSION", []string{"value"}, func(r *show.Row) bool { return r.Bool("value") })
-	if slices.Contains(on, false) {
-		return errors.New("the session has AUTOCOMMIT off, and would be left in a transaction; connect with AUTOCOMMIT=true")
-	}
-	return err
 }
 
 // take tries once for the leases that a plan needs. Every deployer tries them in one order.
 func (l *lease) take(ctx context.Context, plan *Plan) (ok bool, err error) {
+	if err := l.db.checkAutocommit(ctx); err != nil {
+		return false, err
+	}
 	schemas := schemasOf(plan.targets)
 	slices.SortFunc(schemas, func(a, b dialect.Name) int { return strings.Compare(schemaSQL(a), schemaSQL(b)) })
 	for _, schema := range schemas {
@@ -112,10 +104,12 @@ func (l *lease) takeOne(ctx context.Context, table dialect.Name, plan *Plan) (bo
 }
 
 // confirm renews the leases. One that has lapsed is still good if nobody has taken it since.
-func (l *lease) confirm(ctx context.Context) error {
+func (l *lease) confirm(ctx context.Context) error { return l.renew(ctx, l.db) }
+
+func (l *lease) renew(ctx context.Context, db DB) error {
 	for _, table := range l.held {
 		var renewed int64
-		result, err := l.db.ExecContext(ctx, fmt.Sprintf(renewLease, table, l.holder))
+		result, err := db.ExecContext(ctx, fmt.Sprintf(renewLease, table, l.holder))
 		if err == nil {
 			renewed, err = result.RowsAffected()
 		}
@@ -132,14 +126,14 @@ func (l *lease) confirm(ctx context.Context) error {
 // keepAlive renews the leases during long statements until stop is called. That takes a second
 // connection, so it is done only on a pool.
 func (l *lease) keepAlive(ctx context.Context, every time.Duration) (stop func()) {
-	if _, isPool := l.db.(interface{ Stats() sql.DBStats }); !isPool {
+	if l.db.pool == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
 		for sleep(ctx, every) == nil {
-			_ = l.confirm(ctx) // the run confirms again before it relies on the lease
+			_ = l.renew(ctx, l.db.pool) // the run confirms again before it relies on the lease
 		}
 	})
 	return func() {
@@ -148,16 +142,16 @@ func (l *lease) keepAlive(ctx context.Context, every time.Duration) (stop func()
 	}
 }
 
-// release works even after ctx is cancelled, and tries twice, as a pool may have a sound
-// connection left. Otherwise the next deployer would wait for the lease to lapse.
+// release works even after ctx is cancelled, and tries twice. Otherwise the next deployer would
+// wait for the lease to lapse.
 func (l *lease) release(ctx context.Context) (failed error) {
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	for _, table := range l.held {
 		statement := fmt.Sprintf(releaseLease, table, l.holder)
-		_, err := l.db.ExecContext(ctx, statement)
+		err := l.db.cleanUp(ctx, statement)
 		if err != nil {
-			_, err = l.db.ExecContext(ctx, statement)
+			err = l.db.cleanUp(ctx, statement)
 		}
 		if err != nil {
 			failed = errors.Join(failed, fmt.Errorf("releasing the lease in %s, which lapses within 10 minutes: %w", table, err))

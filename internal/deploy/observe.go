@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,12 +16,6 @@ import (
 	"github.com/firn/firn/task"
 )
 
-// DB is the part of *sql.DB and *sql.Conn that deploying needs.
-type DB interface {
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
 // observer fills a world. It lists whole schemas, so that the number of statements does not
 // grow with the number of pipelines. Its first error stops all further reads.
 type observer struct {
@@ -35,7 +28,7 @@ type observer struct {
 // observe names the bundle's targets fully, and reads the schemas that they are in.
 func observe(ctx context.Context, db DB, b *Bundle) (*observer, []*target, error) {
 	o := &observer{ctx: ctx, db: db, world: newWorld()}
-	session, err := o.session()
+	session, err := o.currentSchema()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,7 +59,7 @@ func schemasOf(targets []*target) []dialect.Name {
 
 const sessionQuery = "SELECT CURRENT_DATABASE() AS database_name, CURRENT_SCHEMA() AS schema_name, CURRENT_TIMESTAMP() AS now"
 
-func (o *observer) session() (dialect.Name, error) {
+func (o *observer) currentSchema() (dialect.Name, error) {
 	names := query(o, sessionQuery, []string{"database_name", "schema_name", "now"}, func(r *show.Row) dialect.Name {
 		o.now = r.Time("now")
 		return schemaOf(r.Name())
@@ -85,6 +78,16 @@ func query[T any](o *observer, sql string, needed []string, decode func(*show.Ro
 		items, o.err = show.Read(o.ctx, o.db, sql, needed, decode)
 	}
 	return items
+}
+
+// attempt makes reads whose failure is no verdict.
+func (o *observer) attempt(read func()) {
+	if o.err != nil {
+		return
+	}
+	if read(); o.ctx.Err() == nil {
+		o.err = nil
+	}
 }
 
 func list[T any](o *observer, read func(context.Context, show.Querier, string) ([]T, error), schema dialect.Name) (items []T) {
@@ -220,7 +223,8 @@ func (o *observer) sources(decisions []*decision, choose func(*decision) bool) (
 	}
 	for _, s := range idle {
 		if relation := o.relations[s.Name]; relation != nil {
-			o.sourceRetention(relation)
+			// A deployer may be replacing the source. Unasked, Snowflake refuses a stale refresh itself.
+			o.attempt(func() { o.sourceRetention(relation) })
 		}
 	}
 	return targets

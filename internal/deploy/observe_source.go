@@ -109,7 +109,7 @@ func (o *observer) allStreams() {
 // rowPolicies asks as well as it can. POLICY_REFERENCES lists only the policies that the role
 // has a privilege on, and fails for a table's owner that has none, so its error is no verdict.
 func (o *observer) rowPolicies(source *object) {
-	if _, done := o.policies[source.name]; done || o.err != nil {
+	if _, done := o.policies[source.name]; done {
 		return
 	}
 	function := source.name.Database.String() + ".information_schema.policy_references" + sqltext.Tuple([]string{
@@ -117,10 +117,9 @@ func (o *observer) rowPolicies(source *object) {
 		"REF_ENTITY_DOMAIN => " + dialect.Quote(string(source.tableOrView().kind)),
 	})
 	statement := sqltext.Lines("SELECT policy_name", "FROM TABLE("+function+")", "WHERE policy_kind = 'ROW_ACCESS_POLICY'")
-	o.policies[source.name] = query(o, statement, []string{"policy_name"}, func(r *show.Row) string { return r.Text("policy_name") })
-	if o.ctx.Err() == nil {
-		o.err = nil
-	}
+	o.attempt(func() {
+		o.policies[source.name] = query(o, statement, []string{"policy_name"}, func(r *show.Row) string { return r.Text("policy_name") })
+	})
 }
 
 // sourceRetention reads how long a source keeps changes that are not consumed. Of a view it can
@@ -139,8 +138,8 @@ func (o *observer) sourceRetention(source *object) {
 	}
 }
 
-// details reads what the steps for these decisions depend on.
-func (o *observer) details(decisions []*decision) {
+// dependents reads the streams and grants on the targets that are about to be replaced.
+func (o *observer) dependents(decisions []*decision) {
 	for _, d := range decisions {
 		if old := d.live.target; old != nil && (d.build || d.replaceView) {
 			if old.tracked || old.kind == kindDynamic {
@@ -150,6 +149,12 @@ func (o *observer) details(decisions []*decision) {
 				o.grants[old.name] = o.showGrants(old.ref)
 			}
 		}
+	}
+}
+
+// sourceDetails reads what could rule out a build, or a new schedule.
+func (o *observer) sourceDetails(decisions []*decision) {
+	for _, d := range decisions {
 		for _, s := range d.sources {
 			relation := o.relations[s.Name]
 			if s.upstream != nil || relation == nil {

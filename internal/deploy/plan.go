@@ -26,14 +26,14 @@ type Operation func(ctx context.Context, db DB, numbers map[dialect.Name]int) (*
 // Preview returns the plan for applying b, including rebuilds that the policy does not allow.
 func Preview(ctx context.Context, db DB, b *Bundle, policy Policy) (*Plan, error) {
 	return settled(ctx, db, func(ctx context.Context, db DB, _ map[dialect.Name]int) (*Plan, error) {
-		return planApply(ctx, db, b, policy, nil)
+		return planApply(ctx, db, b, policy, nil, true)
 	})
 }
 
 // Apply is the operation that makes the database what b describes.
 func Apply(b *Bundle, policy Policy) Operation {
 	return func(ctx context.Context, db DB, numbers map[dialect.Name]int) (*Plan, error) {
-		plan, err := planApply(ctx, db, b, policy, numbers)
+		plan, err := planApply(ctx, db, b, policy, numbers, numbers != nil)
 		if err == nil && !policy.AllowRebuild && len(plan.Rebuilds) > 0 {
 			return nil, plan.Rebuilds
 		}
@@ -41,7 +41,9 @@ func Apply(b *Bundle, policy Policy) Operation {
 	}
 }
 
-func planApply(ctx context.Context, db DB, b *Bundle, policy Policy, numbers map[dialect.Name]int) (*Plan, error) {
+// planApply leaves grants and hazards out unless the plan is to be whole. A draft needs neither,
+// and would fail to read them from a target that the lease's holder is replacing.
+func planApply(ctx context.Context, db DB, b *Bundle, policy Policy, numbers map[dialect.Name]int, whole bool) (*Plan, error) {
 	o, targets, err := observe(ctx, db, b)
 	if err != nil {
 		return nil, err
@@ -57,7 +59,10 @@ func planApply(ctx context.Context, db DB, b *Bundle, policy Policy, numbers map
 	}
 	o.sourceColumns(o.sources(decisions, every))
 	o.decide(decisions, policy)
-	if o.details(decisions); o.err != nil {
+	if whole {
+		o.dependents(decisions)
+	}
+	if o.sourceDetails(decisions); o.err != nil {
 		return nil, o.err
 	}
 	if refusals := o.vet(decisions); len(refusals) > 0 {

@@ -30,11 +30,6 @@ func (r Runner) Do(ctx context.Context, op Operation) (*Plan, error) {
 		if err != nil || len(plan.Steps) == 0 {
 			return plan, err
 		}
-		if poll == firstPoll {
-			if err := checkAutocommit(ctx, r.DB); err != nil {
-				return nil, err
-			}
-		}
 		plan, taken, err := r.underLease(ctx, op, plan)
 		if errors.Is(err, ErrLeaseLost) {
 			if again, planErr := settled(ctx, r.DB, op); planErr == nil && len(again.Steps) == 0 {
@@ -69,7 +64,12 @@ func settled(ctx context.Context, db DB, op Operation) (plan *Plan, err error) {
 }
 
 func (r Runner) underLease(ctx context.Context, op Operation, draft *Plan) (plan *Plan, taken bool, err error) {
-	l := newLease(r.DB)
+	s, err := openSession(ctx, r.DB)
+	if err != nil {
+		return nil, false, err
+	}
+	defer s.close()
+	l := newLease(s)
 	defer func() {
 		if releaseErr := l.release(ctx); err == nil {
 			err = releaseErr
@@ -80,7 +80,7 @@ func (r Runner) underLease(ctx context.Context, op Operation, draft *Plan) (plan
 	}
 	defer l.keepAlive(ctx, renewEvery)()
 	for range 2 {
-		if plan, err = op(ctx, r.DB, l.numbers); err != nil {
+		if plan, err = op(ctx, s, l.numbers); err != nil {
 			return nil, true, err
 		}
 		if err = r.run(ctx, l, plan.Steps); !errors.Is(err, errPublishedMeanwhile) {
@@ -95,22 +95,22 @@ var errPublishedMeanwhile = errors.New("a stalled deployer has published the gen
 func (r Runner) run(ctx context.Context, l *lease, steps []Step) error {
 	for i, step := range steps {
 		r.OnStep(step, i, len(steps))
-		undos, err := step.ifSkipped, r.prepare(ctx, l, step)
+		undos, err := step.ifSkipped, l.prepare(ctx, step)
 		if err == nil {
 			undos = step.ifFailed
-			_, err = r.DB.ExecContext(ctx, step.SQL)
+			_, err = l.db.ExecContext(ctx, step.SQL)
 		}
 		if err != nil {
-			return r.abort(ctx, l, &StepError{Step: step, Done: steps[:i], Err: err}, undos)
+			return l.abort(ctx, &StepError{Step: step, Done: steps[:i], Err: err}, undos)
 		}
 	}
 	return nil
 }
 
 // prepare makes sure that a step is still the right thing to send.
-func (r Runner) prepare(ctx context.Context, l *lease, step Step) error {
+func (l *lease) prepare(ctx context.Context, step Step) error {
 	if step.carry != nil {
-		if err := r.carryLateGrants(ctx, step.carry); err != nil {
+		if err := l.carryLateGrants(ctx, step.carry); err != nil {
 			return err
 		}
 	}
@@ -122,7 +122,7 @@ func (r Runner) prepare(ctx context.Context, l *lease, step Step) error {
 	if step.spares.number == 0 {
 		return nil
 	}
-	view, found, err := showViews.Lookup(ctx, r.DB, step.spares.target.String())
+	view, found, err := showViews.Lookup(ctx, l.db, step.spares.target.String())
 	if !found {
 		return err
 	}
@@ -132,11 +132,11 @@ func (r Runner) prepare(ctx context.Context, l *lease, step Step) error {
 	return nil
 }
 
-func (r Runner) carryLateGrants(ctx context.Context, c *carry) error {
-	o := observer{ctx: ctx, db: r.DB}
+func (l *lease) carryLateGrants(ctx context.Context, c *carry) error {
+	o := observer{ctx: ctx, db: l.db}
 	for _, g := range o.showGrants(c.from) {
 		if g.fits(c.to.kind) && !slices.Contains(c.copied, g) {
-			if _, err := r.DB.ExecContext(ctx, g.sql(c.to)); err != nil {
+			if _, err := l.db.ExecContext(ctx, g.sql(c.to)); err != nil {
 				return err
 			}
 		}
@@ -145,12 +145,12 @@ func (r Runner) carryLateGrants(ctx context.Context, c *carry) error {
 }
 
 // abort puts back what it can. Whatever it cannot, the next plan finds.
-func (r Runner) abort(ctx context.Context, l *lease, failure *StepError, undos []undo) error {
+func (l *lease) abort(ctx context.Context, failure *StepError, undos []undo) error {
 	cancelled := ctx.Err()
 	ctx, cancel := detach(ctx)
 	defer cancel()
 	for _, u := range slices.Backward(undos) {
-		if _, err := r.DB.ExecContext(ctx, u.sql); err != nil && u.otherwise != "" {
+		if err := l.db.cleanUp(ctx, u.sql); err != nil && u.otherwise != "" {
 			failure.Left = append(failure.Left, u.otherwise)
 		}
 	}

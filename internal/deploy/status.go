@@ -144,14 +144,27 @@ func (o *observer) examineSchedule(d *decision, h *Health) {
 		if child.suspended {
 			h.problem("%s is suspended", child.ref)
 		}
+		if len(child.task.After) == 0 {
+			h.problem("%s follows no task; Apply restores that", child.ref)
+		}
+	}
+	if len(d.live.followUps) < len(d.followUps) && !d.superseded {
+		h.problem("the task of a follow-up step is missing; Apply restores it")
 	}
 	if alert := d.live.alert; state == Running && (alert == nil && d.monitor != nil && !d.superseded || alert != nil && alert.suspended) {
 		h.warn("its alert is missing or suspended; Apply restores it")
 	}
 }
 
-// staleWarning is how long before a stream goes stale Status warns of it, unless its task runs.
+// staleWarning is how long before a target that is not refreshing goes stale Status warns of it.
 const staleWarning = 7 * ddl.Day
+
+func (h *Health) warnOfStaleness(margin time.Duration) {
+	warning := fmt.Sprintf("it goes stale in %s, after which only a rebuild mends it", describe(h.StaleIn))
+	if h.StaleIn > 0 && h.StaleIn < margin && !slices.Contains(h.Warnings, warning) {
+		h.Warnings = append(h.Warnings, warning)
+	}
+}
 
 func (o *observer) examineStreams(d *decision, h *Health) {
 	var names []string
@@ -162,12 +175,10 @@ func (o *observer) examineStreams(d *decision, h *Health) {
 		}
 	}
 	// A running task moves the date on with each run, so a short retention alone is no cause for alarm.
-	margin := staleWarning
-	if !d.live.task.suspended {
-		margin = maxGrace
-	}
-	if h.StaleIn > 0 && h.StaleIn < margin {
-		h.warn("a stream goes stale in %s, after which only a rebuild mends it", describe(h.StaleIn))
+	if d.live.task.suspended {
+		h.warnOfStaleness(staleWarning)
+	} else {
+		h.warnOfStaleness(maxGrace)
 	}
 	if hasData, err := stream.HasData(names...); err == nil {
 		pending := query(o, "SELECT "+hasData+" AS pending", []string{"pending"}, func(r *show.Row) bool { return r.Bool("pending") })
@@ -183,9 +194,7 @@ func (o *observer) examineRuns(d *decision, h *Health) {
 	h.LastRun = last
 	if last != nil && last.Error != "" {
 		h.problem("its last run failed: %s", last.Error)
-		if h.StaleIn >= maxGrace && h.StaleIn < staleWarning && !d.live.task.suspended {
-			h.warn("a stream goes stale in %s, after which only a rebuild mends it", describe(h.StaleIn))
-		}
+		h.warnOfStaleness(staleWarning)
 	}
 	if h.Pending && !caughtUp.IsZero() {
 		h.Lag = o.now.Sub(caughtUp)
@@ -246,6 +255,12 @@ func (o *observer) examineDynamic(d *decision, h *Health, history bool) {
 		h.problem("it has not been filled yet")
 	} else {
 		h.Lag = o.now.Sub(info.DataTimestamp)
+	}
+	if idle := o.idleFor(d.live); idle > 0 {
+		if retention, _, known := o.shortestRetention(d.target); known {
+			h.StaleIn = max(0, retention-idle)
+			h.warnOfStaleness(staleWarning)
+		}
 	}
 	if !d.superseded {
 		h.Warnings = append(h.Warnings, neverRefreshed([]*target{d.target})...)

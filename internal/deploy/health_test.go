@@ -1,0 +1,310 @@
+package deploy_test
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/firn/firn/local"
+	"github.com/firn/firn/pipeline"
+)
+
+// fragileQuery fails on a row whose id is 0.
+const fragileQuery = "SELECT k, SUM(v * (id / id)::NUMBER(1,0)) AS total FROM t GROUP BY k"
+
+func TestAFailedRefreshLosesNothing(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, fragileQuery, s)
+		l.apply(b)
+		l.exec("INSERT INTO t VALUES (2, 'a', 2), (0, 'a', 100)")
+
+		err := pipeline.Refresh(t.Context(), l.db, b)
+		var step *pipeline.StepError
+		var cause *local.Error
+		if !errors.As(err, &step) || !errors.As(err, &cause) {
+			t.Fatalf("got %v, want a StepError that wraps the driver's", err)
+		}
+		l.holds("a 5")
+		l.unhealthy(b, pipeline.StateRunning, "failed", "Division by zero")
+		same(t, "the last run", l.status(b).Targets[0].LastRun.State, "FAILED")
+
+		l.exec("DELETE FROM t WHERE id = 0")
+		l.advance(5 * time.Minute)
+		l.holds("a 7")
+		l.settled(b)
+	})
+}
+
+func TestApplyResumesWhatFailuresOrAPersonSuspended(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, fragileQuery, s)
+		l.apply(b)
+		l.exec("INSERT INTO t VALUES (2, 'a', 2), (0, 'a', 100)")
+		l.advance(time.Hour)
+		l.unhealthy(b, pipeline.StateSuspended, "is suspended", "Division by zero")
+		l.exec("DELETE FROM t WHERE id = 0")
+		l.apply(b)
+		l.advance(5 * time.Minute)
+		l.holds("a 7")
+
+		l.exec("ALTER "+l.runner()+" SUSPEND", "INSERT INTO t VALUES (3, 'a', 1)")
+		l.unhealthy(b, pipeline.StateSuspended, "is suspended")
+		l.apply(b)
+		l.advance(5 * time.Minute)
+		l.holds("a 8")
+		l.settled(b)
+	})
+}
+
+func TestAPauseOutlastsApplyAndRebuild(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, sumQuery, with(s, shared{monitor: mail}))
+		wantError(t, pipeline.Suspend(t.Context(), l.readOnly(), b), pipeline.ErrNotDeployed)
+		l.apply(b)
+		l.must(pipeline.Suspend(t.Context(), l.db, b))
+		l.must(pipeline.Suspend(t.Context(), l.readOnly(), b))
+		stillPaused := func(want string) {
+			t.Helper()
+			l.exec("INSERT INTO t VALUES (2, 'a', 1)")
+			l.advance(2 * time.Hour)
+			l.holds(want)
+			l.settled(b)
+			same(t, "the state", l.status(b).Targets[0].State, pipeline.StatePaused)
+		}
+		stillPaused("a 5")
+		b = totals(t, sumQuery, with(s, shared{monitor: mail, every: time.Minute}))
+		l.apply(b)
+		stillPaused("a 5")
+		l.refresh(b)
+		stillPaused("a 7")
+		ok(pipeline.Rebuild(t.Context(), l.db, b))(t)
+		stillPaused("a 8")
+
+		l.must(pipeline.Resume(t.Context(), l.db, b))
+		l.advance(time.Hour)
+		l.holds("a 9")
+		l.settled(b)
+		same(t, "the alert", l.shown("SHOW ALERTS", "state"), []string{"started"})
+		same(t, "emails", len(l.engine.Notifications()), 0)
+	})
+}
+
+func TestAPipelinePausedPastRetentionIsNotResumed(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, sumQuery, s)
+		l.apply(b)
+		l.must(pipeline.Suspend(t.Context(), l.db, b))
+		l.exec("INSERT INTO t VALUES (2, 'a', 3)")
+		l.advance(6 * day)
+		if health := l.status(b); strings.Contains(health.String(), "stale") {
+			t.Fatalf("a warning with 8 days left:\n%s", health)
+		}
+		l.advance(4 * day)
+		l.settled(b)
+		mentions(t, l.status(b).String(), "warning: ", "goes stale in 4 days")
+		same(t, "the time left", l.status(b).Targets[0].StaleIn.Round(time.Minute), 4*day)
+
+		l.advance(5 * day)
+		l.unhealthy(b, pipeline.StateBroken, "stale")
+		wantError(t, pipeline.Resume(t.Context(), l.readOnly(), b), pipeline.ErrStale)
+		wantError(t, pipeline.Refresh(t.Context(), l.readOnly(), b), pipeline.ErrStale)
+		wantError(t, l.refused(b), pipeline.ErrRebuildNeeded)
+
+		l.apply(b, pipeline.AllowRebuild())
+		l.must(pipeline.Resume(t.Context(), l.db, b))
+		l.holds("a 8")
+		l.settled(b)
+	})
+}
+
+func TestAQuietSourceDoesNotMakeARunningPipelineStale(t *testing.T) {
+	for _, s := range []pipeline.Strategy{with(streamed, shared{every: day}), with(dynamic, shared{every: 2 * day}), pipeline.StreamTask{Warehouse: "wh"}} {
+		l, b := newLab(t), totals(t, sumQuery, s)
+		l.apply(b)
+		l.advance(41*day + time.Hour)
+		same(t, "the status", l.status(b).String(), "local.public.totals: running\n")
+		l.exec("INSERT INTO t VALUES (2, 'a', 2)")
+		l.advance(2 * day)
+		l.holds("a 7")
+	}
+}
+
+func TestStatusTellsWhatIsPendingAndHowFarBehind(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, sumQuery, s)
+		l.apply(b)
+		l.exec("INSERT INTO t VALUES (2, 'a', 2)")
+		l.advance(2 * time.Minute)
+
+		var health pipeline.Health
+		encoded := ok(json.Marshal(l.status(b)))(t)
+		mentions(t, string(encoded), `{"ok":true,`, `"lag_seconds":120`)
+		l.must(json.Unmarshal(encoded, &health))
+		got := health.Targets[0]
+		same(t, "the last run", got.LastRun.State, "SUCCEEDED")
+		want := pipeline.TargetHealth{
+			Pipeline: "local.public.totals", State: pipeline.StateRunning, LastRun: got.LastRun, Lag: 2 * time.Minute, TargetLag: 5 * time.Minute,
+		}
+		if _, isStream := s.(pipeline.StreamTask); isStream {
+			want.Pending, want.StaleIn = true, 14*day-2*time.Minute
+		}
+		same(t, "the health", got, want)
+	})
+}
+
+func TestStatusDoesWithoutTheHistoryOfRuns(t *testing.T) {
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, sumQuery, s)
+		l.apply(b)
+		noWarehouse := l.failing("FROM")
+		same(t, "QuickStatus", ok(pipeline.QuickStatus(t.Context(), noWarehouse, b))(t).String(), "local.public.totals: running\n")
+		health := ok(pipeline.Status(t.Context(), noWarehouse, b))(t)
+		same(t, "OK", health.OK(), true)
+		mentions(t, health.String(), "warning: its history could not be read")
+		wantError(t, failure(pipeline.Status(t.Context(), l.failing("SHOW TASKS"), b)), errCut)
+	})
+}
+
+func TestTheAlertIsSilentUntilRefreshesFailOrStop(t *testing.T) {
+	for name, s := range map[string]pipeline.Strategy{
+		"stream":    pipeline.StreamTask{Warehouse: "wh", Every: 20 * time.Minute, SuspendAfterFailures: pipeline.NeverSuspend, Monitor: mail},
+		"triggered": pipeline.StreamTask{Warehouse: "wh", MinTriggerInterval: 10 * time.Minute, Monitor: mail},
+		"dynamic":   pipeline.DynamicTable{Warehouse: "wh", TargetLag: 20 * time.Minute, Monitor: mail},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l, b := newLab(t), totals(t, fragileQuery, s)
+			emailsWithin := func(d time.Duration, want bool, when string) {
+				t.Helper()
+				before := len(l.engine.Notifications())
+				l.advance(d)
+				same(t, "any email "+when, len(l.engine.Notifications()) > before, want)
+			}
+			l.apply(b)
+			emailsWithin(3*time.Hour, false, "while idle")
+			l.exec("INSERT INTO t VALUES (2, 'a', 2)")
+			emailsWithin(time.Hour, false, "while busy")
+
+			l.exec("INSERT INTO t VALUES (0, 'a', 100)")
+			emailsWithin(time.Hour, true, "while failing")
+			l.exec("DELETE FROM t WHERE id = 0", "INSERT INTO t VALUES (3, 'a', 1)")
+			l.advance(20 * time.Minute)
+			emailsWithin(time.Hour, false, "once mended")
+
+			l.exec("ALTER "+l.runner()+" SUSPEND", "INSERT INTO t VALUES (4, 'a', 1)")
+			emailsWithin(100*time.Minute, true, "while suspended")
+			email := l.engine.Notifications()[0]
+			same(t, "the email", []string{email.Integration, email.Recipients[0], email.Subject},
+				[]string{"MAIL", "data@example.com", "firn: local.public.totals is not refreshing"})
+
+			l.apply(totals(t, fragileQuery, map[string]pipeline.Strategy{"stream": streamed, "triggered": streamed, "dynamic": dynamic}[name]))
+			same(t, "alerts without a Monitor", l.shown("SHOW ALERTS", "name"), nil)
+		})
+	}
+}
+
+func TestTheAlertFiresBeforeTheStreamOfARareTaskGoesStale(t *testing.T) {
+	l := newLab(t)
+	monitor := *mail
+	monitor.Every = 12 * time.Hour
+	b := totals(t, sumQuery, pipeline.StreamTask{Warehouse: "wh", Every: 8 * day, Monitor: &monitor})
+	l.apply(b)
+	l.advance(17 * day)
+	same(t, "emails while it runs", len(l.engine.Notifications()), 0)
+	l.exec("ALTER " + l.runner() + " SUSPEND")
+	l.advance(9 * day)
+	if left := l.status(b).Targets[0].StaleIn; len(l.engine.Notifications()) == 0 || left < 3*day {
+		t.Fatalf("%d emails with %s left", len(l.engine.Notifications()), left)
+	}
+}
+
+func TestFollowUpsRunInOrderAfterEachMergeAndOnlyThen(t *testing.T) {
+	l := newLab(t)
+	var calls []string
+	var trouble error
+	l.must(l.engine.RegisterProcedure("note", func(_ context.Context, args []driver.Value) (string, error) {
+		calls = append(calls, fmt.Sprint(args[0], " ", l.rows("SELECT total FROM totals")[0]))
+		return "", trouble
+	}))
+	s := streamed
+	s.Then = []pipeline.FollowUp{{Name: "z", SQL: "CALL note('first')"}, {Name: "a", SQL: "CALL note('second')"}}
+	b := totals(t, fragileQuery, s)
+	l.apply(b)
+	l.advance(10 * time.Minute)
+	l.exec("INSERT INTO t VALUES (0, 'a', 100)")
+	l.advance(5 * time.Minute)
+	same(t, "calls without a merge that succeeded", calls, nil)
+
+	l.exec("UPDATE t SET id = 2, v = 2 WHERE id = 0")
+	l.advance(5 * time.Minute)
+	same(t, "calls", calls, []string{"first 7", "second 7"})
+
+	trouble = errors.New("the export is down")
+	l.exec("INSERT INTO t VALUES (3, 'a', 1)")
+	wantError(t, pipeline.Refresh(t.Context(), l.db, b), nil, "the export is down")
+	same(t, "calls once the first fails", calls[2:], []string{"first 8"})
+	l.holds("a 8")
+	l.unhealthy(b, pipeline.StateRunning, "then_z failed", "the export is down")
+}
+
+func TestUpdatedAtMovesOnlyForTheGroupsThatChanged(t *testing.T) {
+	s := streamed
+	s.UpdatedAt = "updated_at"
+	l, b := newLab(t), totals(t, sumQuery, s)
+	l.exec("INSERT INTO t VALUES (2, 'b', 1)")
+	l.apply(b)
+	l.advance(time.Hour)
+	l.exec("INSERT INTO t VALUES (3, 'b', 1)")
+	l.refresh(b)
+	same(t, "ages in hours", l.rows("SELECT k, total, DATEDIFF('HOUR', updated_at, CURRENT_TIMESTAMP()) FROM totals"), []string{"a 5 1", "b 2 0"})
+	l.verified(b)
+}
+
+func TestVerifyAllowsForChangesThatArePending(t *testing.T) {
+	const query = "SELECT k, SUM(v) AS total, MAX(v) AS most, STDDEV(v / 7::FLOAT) AS spread FROM t GROUP BY k"
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l, b := newLab(t), totals(t, query, s)
+		wantError(t, failure(pipeline.Verify(t.Context(), l.db, b)), pipeline.ErrNotDeployed)
+		l.exec("INSERT INTO t VALUES (2, 'a', 5), (3, 'a', 1), (4, NULL, 1), (5, 'gone', 1)")
+		l.apply(b)
+		l.verified(b)
+		l.exec("DELETE FROM t WHERE id IN (2, 5)", "UPDATE t SET k = 'b' WHERE id = 3", "INSERT INTO t VALUES (6, NULL, 9)")
+		l.verified(b)
+		l.refresh(b)
+		l.verified(b)
+	})
+}
+
+func TestVerifyReturnsTheGroupsThatDiffer(t *testing.T) {
+	l, b := newLab(t), totals(t, sumQuery, streamed)
+	l.exec("INSERT INTO t VALUES (2, 'b', 1), (3, NULL, 2), (4, 'right', 3)")
+	l.apply(b)
+	l.exec("DELETE FROM totals__firn1_state WHERE k IS NULL", "UPDATE totals__firn1_state SET k = 'c' WHERE k = 'b'")
+	l.exec("UPDATE t SET v = 6 WHERE id = 1", "CREATE TABLE lost AS SELECT * FROM totals__firn1_stream", "INSERT INTO t VALUES (5, 'right', 1)")
+	comparison := ok(pipeline.Verify(t.Context(), l.readOnly(), b))(t)
+	same(t, "OK", comparison.OK(), false)
+	same(t, "differences", comparison.Targets[0].Differences, []pipeline.Difference{
+		{Key: "k = 'a'", Target: []string{"'a'", "5"}, Select: []string{"'a'", "6"}},
+		{Key: "k = 'b'", Select: []string{"'b'", "1"}},
+		{Key: "k = 'c'", Target: []string{"'c'", "1"}},
+		{Key: "k = NULL", Select: []string{"NULL", "2"}},
+	})
+
+	l.exec("INSERT INTO t SELECT 9, 'k' || SEQ4(), 1 FROM TABLE(GENERATOR(ROWCOUNT => 500))", "INSERT INTO lost SELECT * FROM totals__firn1_stream")
+	many := ok(pipeline.Verify(t.Context(), l.db, b))(t).Targets[0]
+	if len(many.Differences) != 100 || !many.Truncated {
+		t.Fatalf("got %d differences, truncated: %t", len(many.Differences), many.Truncated)
+	}
+}
+
+func TestVerifySeesADynamicTableOfAnotherQuery(t *testing.T) {
+	l, b := newLab(t), totals(t, sumQuery, dynamic)
+	l.apply(b)
+	marker := l.shown("SHOW DYNAMIC TABLES", "comment")[0]
+	l.exec("CREATE OR REPLACE DYNAMIC TABLE totals TARGET_LAG = '5 minutes' WAREHOUSE = wh COMMENT = '" + marker + "' AS SELECT k, SUM(v + 1) AS total FROM t GROUP BY k")
+	mentions(t, ok(pipeline.Verify(t.Context(), l.db, b))(t).String(), "has ('a', 6), should have ('a', 5)")
+}

@@ -1,0 +1,398 @@
+package deploy_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/firn/firn/internal/show"
+	"github.com/firn/firn/local"
+	"github.com/firn/firn/pipeline"
+)
+
+const (
+	source   = "CREATE TABLE t (id NUMBER(9,0), k VARCHAR, v NUMBER(9,0))"
+	sumQuery = "SELECT k, SUM(v) AS total FROM t GROUP BY k"
+	maxQuery = "SELECT k, MAX(v) AS total FROM t GROUP BY k"
+
+	// pastLease is the longest that a lease may outlive its holder.
+	pastLease = 15 * time.Minute
+	day       = 24 * time.Hour
+)
+
+var (
+	streamed = pipeline.StreamTask{Warehouse: "wh", Every: 5 * time.Minute}
+	dynamic  = pipeline.DynamicTable{Warehouse: "wh", TargetLag: 5 * time.Minute}
+)
+
+var mail = &pipeline.Monitor{Integration: "mail", Recipients: []string{"data@example.com"}}
+
+// eachStrategy runs a test on both strategies.
+func eachStrategy(t *testing.T, test func(*testing.T, pipeline.Strategy)) {
+	t.Run("stream", func(t *testing.T) { test(t, streamed) })
+	t.Run("dynamic", func(t *testing.T) { test(t, dynamic) })
+}
+
+// shared is the settings that both strategies have.
+type shared struct {
+	every    time.Duration
+	comment  string
+	revision int
+	readers  []string
+	monitor  *pipeline.Monitor
+}
+
+func with(strategy pipeline.Strategy, s shared) pipeline.Strategy {
+	if s.every == 0 {
+		s.every = 5 * time.Minute
+	}
+	if d, ok := strategy.(pipeline.DynamicTable); ok {
+		d.TargetLag, d.Comment, d.Revision, d.Readers, d.Monitor = s.every, s.comment, s.revision, s.readers, s.monitor
+		return d
+	}
+	t := strategy.(pipeline.StreamTask)
+	t.Every, t.Comment, t.Revision, t.Readers, t.Monitor = s.every, s.comment, s.revision, s.readers, s.monitor
+	return t
+}
+
+// ok fails the test on an error, as in ok(f())(t).
+func ok[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func compileOver(t testing.TB, name, schema, query string, s pipeline.Strategy) *pipeline.Bundle {
+	t.Helper()
+	return ok(ok(pipeline.Parse(name, schema, query))(t).Compile(s))(t)
+}
+
+// totals compiles a pipeline called totals over the table t.
+func totals(t testing.TB, query string, s pipeline.Strategy) *pipeline.Bundle {
+	t.Helper()
+	return compileOver(t, "totals", source, query, s)
+}
+
+func appendOnly(t testing.TB, p *pipeline.Pipeline) *pipeline.Pipeline {
+	t.Helper()
+	return ok(p.WithChanges(pipeline.AppendOnly))(t)
+}
+
+func same[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func wantError(t testing.TB, err, cause error, parts ...string) {
+	t.Helper()
+	if err == nil || cause != nil && !errors.Is(err, cause) {
+		t.Fatalf("got error %v, want one caused by %v", err, cause)
+	}
+	mentions(t, err.Error(), parts...)
+}
+
+func mentions(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// lab is an engine whose table t holds the row (1, 'a', 5).
+type lab struct {
+	testing.TB
+	engine *local.Engine
+	db     *sql.DB
+}
+
+func newLab(t testing.TB) lab {
+	t.Helper()
+	engine := ok(local.Open())(t)
+	t.Cleanup(func() { engine.Close() })
+	l := lab{t, engine, engine.DB()}
+	l.exec(source, "INSERT INTO t VALUES (1, 'a', 5)")
+	return l
+}
+
+func (l lab) must(err error) {
+	l.Helper()
+	if err != nil {
+		l.Fatal(err)
+	}
+}
+
+func (l lab) exec(statements ...string) {
+	l.Helper()
+	for _, statement := range statements {
+		if _, err := l.db.Exec(statement); err != nil {
+			l.Fatalf("%s: %v", statement, err)
+		}
+	}
+}
+
+// createSchema undoes the side effect of CREATE SCHEMA, which makes the new one the session's.
+func (l lab) createSchema(name string) {
+	l.Helper()
+	conn := ok(l.db.Conn(l.Context()))(l)
+	defer conn.Close()
+	ok(conn.ExecContext(l.Context(), "CREATE SCHEMA "+name))(l)
+	ok(conn.ExecContext(l.Context(), "USE SCHEMA local.public"))(l)
+}
+
+func (l lab) advance(d time.Duration) {
+	l.Helper()
+	l.must(l.engine.Advance(l.Context(), d))
+}
+
+// rows returns a query's rows as sorted text.
+func (l lab) rows(query string) []string {
+	l.Helper()
+	rows := ok(l.db.Query(query))(l)
+	defer rows.Close()
+	var lines []string
+	for _, row := range scanAll(l, rows) {
+		words := make([]string, len(row))
+		for i, cell := range row {
+			if words[i] = "NULL"; cell.Valid {
+				words[i] = cell.String
+			}
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func scanAll(t testing.TB, rows *sql.Rows) (all [][]sql.NullString) {
+	t.Helper()
+	width := len(ok(rows.Columns())(t))
+	for rows.Next() {
+		row, cells := make([]sql.NullString, width), make([]any, width)
+		for i := range row {
+			cells[i] = &row[i]
+		}
+		ok(0, rows.Scan(cells...))(t)
+		all = append(all, row)
+	}
+	return ok(all, rows.Err())(t)
+}
+
+// holds checks the rows of the target called totals.
+func (l lab) holds(want ...string) {
+	l.Helper()
+	same(l, "totals", l.rows("SELECT * FROM totals"), want)
+}
+
+func (l lab) equals(target, query string) {
+	l.Helper()
+	same(l, target, l.rows("SELECT * FROM "+target), l.rows(query))
+}
+
+// shown returns one column of a SHOW command.
+func (l lab) shown(command, column string) []string {
+	l.Helper()
+	return ok(show.Read(l.Context(), l.db, command, []string{column}, func(r *show.Row) string { return r.Text(column) }))(l)
+}
+
+// find returns the name of the one object that a SHOW command lists.
+func (l lab) find(command string) string {
+	l.Helper()
+	names := l.shown(command, "name")
+	if len(names) != 1 {
+		l.Fatalf("%s lists %q, want one object", command, names)
+	}
+	return names[0]
+}
+
+// runner returns the words that ALTER takes for the one task or dynamic table.
+func (l lab) runner() string {
+	l.Helper()
+	if len(l.shown("SHOW TASKS", "name")) == 0 {
+		return "DYNAMIC TABLE " + l.find("SHOW DYNAMIC TABLES")
+	}
+	return "TASK " + l.find("SHOW TASKS")
+}
+
+var generationNumber = regexp.MustCompile(`__firn[0-9]+_`)
+
+// objects lists the schema, less the table t and the lease, with generation numbers left out.
+func (l lab) objects() (names []string) {
+	l.Helper()
+	for _, plural := range []string{"TABLES", "VIEWS", "STREAMS", "TASKS", "ALERTS"} {
+		for _, name := range l.shown("SHOW "+plural, "name") {
+			if name != "T" && name != "FIRN__LEASE" {
+				names = append(names, generationNumber.ReplaceAllString(strings.ToLower(name), "."))
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// kindOf returns a target's kind, as DDL spells it.
+func (l lab) kindOf(target string) string {
+	l.Helper()
+	if slices.Contains(l.shown("SHOW DYNAMIC TABLES IN SCHEMA local.public", "name"), strings.ToUpper(target)) {
+		return "DYNAMIC TABLE"
+	}
+	return "VIEW"
+}
+
+// selectors returns who may select from a target.
+func (l lab) selectors(target string) []string {
+	l.Helper()
+	on := l.kindOf(target) + " "
+	var roles []string
+	privileges := l.shown("SHOW GRANTS ON "+on+target, "privilege")
+	for i, role := range l.shown("SHOW GRANTS ON "+on+target, "grantee_name") {
+		if privileges[i] == "SELECT" {
+			roles = append(roles, role)
+		}
+	}
+	slices.Sort(roles)
+	return roles
+}
+
+// apply returns the statements that changed something, less those on the lease.
+func (l lab) apply(b *pipeline.Bundle, opts ...pipeline.Option) (statements []string) {
+	l.Helper()
+	ctx, cancel := context.WithTimeout(l.Context(), time.Minute) // rather than wait for ever on a lease
+	defer cancel()
+	for _, step := range ok(pipeline.Apply(ctx, l.db, b, opts...))(l).Steps {
+		statements = append(statements, step.SQL)
+	}
+	return statements
+}
+
+// refused returns the error of an Apply that must write nothing.
+func (l lab) refused(b *pipeline.Bundle, opts ...pipeline.Option) error {
+	l.Helper()
+	_, err := pipeline.Apply(l.Context(), l.readOnly(), b, opts...)
+	return err
+}
+
+// settled checks that the bundle is deployed and healthy, with nothing left to do.
+func (l lab) settled(b *pipeline.Bundle) {
+	l.Helper()
+	l.must(l.refused(b))
+	if health := l.status(b); !health.OK() {
+		l.Fatalf("not healthy:\n%s", health)
+	}
+}
+
+func (l lab) status(b *pipeline.Bundle) *pipeline.Health {
+	l.Helper()
+	return ok(pipeline.Status(l.Context(), l.readOnly(), b))(l)
+}
+
+func (l lab) unhealthy(b *pipeline.Bundle, state pipeline.RunState, parts ...string) {
+	l.Helper()
+	health := l.status(b)
+	if last := health.Targets[len(health.Targets)-1]; health.OK() || last.State != state {
+		l.Fatalf("want a problem and the state %s, got:\n%s", state, health)
+	}
+	mentions(l, health.String(), parts...)
+}
+
+// verified returns the text of a comparison that must find no difference.
+func (l lab) verified(b *pipeline.Bundle) string {
+	l.Helper()
+	comparison := ok(pipeline.Verify(l.Context(), l.readOnly(), b))(l)
+	if !comparison.OK() {
+		l.Fatal(comparison)
+	}
+	return comparison.String()
+}
+
+func (l lab) refresh(b *pipeline.Bundle) {
+	l.Helper()
+	l.must(pipeline.Refresh(l.Context(), l.db, b))
+}
+
+func (l lab) plan(b *pipeline.Bundle, opts ...pipeline.Option) *pipeline.Diff {
+	l.Helper()
+	return ok(pipeline.Plan(l.Context(), l.readOnly(), b, opts...))(l)
+}
+
+func hazards(diff *pipeline.Diff) (codes []pipeline.HazardCode) {
+	for _, step := range diff.Steps {
+		for _, hazard := range step.Hazards {
+			codes = append(codes, hazard.Code)
+		}
+	}
+	return codes
+}
+
+// tap is a connection that lets a test step in around each statement.
+type tap struct {
+	db     pipeline.DB
+	before func(statement string) error // an error keeps the statement from being sent
+	after  func(statement string) error // an error takes the place of its reply
+}
+
+func (t tap) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if err := call(t.before, query); err != nil {
+		return nil, err
+	}
+	result, err := t.db.ExecContext(ctx, query, args...)
+	if lost := call(t.after, query); lost != nil {
+		return nil, lost
+	}
+	return result, err
+}
+
+func (t tap) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := call(t.before, query); err != nil {
+		return nil, err
+	}
+	return t.db.QueryContext(ctx, query, args...)
+}
+
+func call(hook func(string) error, statement string) error {
+	if hook == nil {
+		return nil
+	}
+	return hook(statement)
+}
+
+func isRead(statement string) bool {
+	verb := strings.Fields(statement)[0]
+	return verb == "SELECT" || verb == "SHOW" || verb == "DESCRIBE" || verb == "WITH"
+}
+
+// readOnly fails the test on any statement that writes.
+func (l lab) readOnly() tap {
+	return tap{db: l.db, before: func(statement string) error {
+		if !isRead(statement) {
+			l.Fatalf("unexpected write: %s", statement)
+		}
+		return nil
+	}}
+}
+
+var errCut = errors.New("the connection was cut")
+
+// failing fails the statements that hold the given text.
+func (l lab) failing(text string) tap {
+	return tap{db: l.db, before: func(statement string) error {
+		if strings.Contains(statement, text) {
+			return errCut
+		}
+		return nil
+	}}
+}

@@ -1,0 +1,194 @@
+-- Record the changes to a source.
+CREATE STREAM totals__firn1_stream
+  ON TABLE t
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"TOTALS","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE totals__firn1_state (
+  k VARCHAR,
+  k_anchor VARCHAR,
+  row_count NUMBER(18,0),
+  v_count NUMBER(18,0),
+  v_sum NUMBER(21,0),
+  updated_at TIMESTAMP_LTZ
+)
+  CLUSTER BY (k_anchor)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"TOTALS","generation":1,"meaning":{"columns":"2509bb194bb7cce3","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"a81378c814e7d1ca","sources":"fa058d9ff5380765","updated at":"b6e85cecf851"},"published":true,"revision":3}'
+AS
+  SELECT
+    k,
+    COALESCE(k, '') AS k_anchor,
+    COUNT(*) AS row_count,
+    COUNT(v) AS v_count,
+    COALESCE(SUM(v), 0) AS v_sum,
+    CURRENT_TIMESTAMP() AS updated_at
+  FROM totals__firn1_stream
+  GROUP BY k
+  ORDER BY k_anchor;
+
+-- Let other pipelines read its changes.
+ALTER TABLE totals__firn1_state SET CHANGE_TRACKING = TRUE;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK totals__firn1_task
+  SCHEDULE = '1 HOUR'
+  AUTOCOMMIT = TRUE
+  USER_TASK_TIMEOUT_MS = 60000
+  ERROR_INTEGRATION = pager
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"TOTALS","generation":1,"options":{"ERROR_INTEGRATION":"PAGER","USER_TASK_TIMEOUT_MS":"60000"},"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('totals__firn1_stream')
+AS
+  MERGE INTO totals__firn1_state AS state
+  USING (
+    WITH batch AS (
+      SELECT k, v, IFF(METADATA$ACTION = 'INSERT', 1, -1) AS weight
+      FROM totals__firn1_stream
+    )
+    SELECT
+      k,
+      COALESCE(k, '') AS k_anchor,
+      SUM(weight) AS row_count,
+      SUM(IFF(v IS NULL, 0, weight)) AS v_count,
+      COALESCE(SUM(weight * v), 0) AS v_sum
+    FROM batch
+    GROUP BY k
+  ) AS delta
+  ON state.k IS NOT DISTINCT FROM delta.k AND state.k_anchor = delta.k_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.v_count <> 0
+    OR delta.v_sum <> 0
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    v_count = state.v_count + delta.v_count,
+    v_sum = state.v_sum + delta.v_sum,
+    updated_at = CURRENT_TIMESTAMP()
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (k, k_anchor, row_count, v_count, v_sum, updated_at)
+    VALUES (
+      delta.k,
+      delta.k_anchor,
+      delta.row_count,
+      delta.v_count,
+      delta.v_sum,
+      CURRENT_TIMESTAMP()
+    );
+
+-- Run a follow-up step after each merge.
+CREATE TASK totals__firn1_then_export
+  AUTOCOMMIT = TRUE
+  USER_TASK_TIMEOUT_MS = 60000
+  COMMENT = 'firn:{"layout":1,"role":"follow-up","of":"TOTALS","generation":1,"settings":"147b4c708190"}'
+  AFTER totals__firn1_task
+AS
+  CALL local.public.export();
+
+-- Start the task, since a new one is suspended.
+ALTER TASK totals__firn1_then_export RESUME;
+
+-- Start the task, since a new one is suspended.
+ALTER TASK totals__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW totals
+  CHANGE_TRACKING = TRUE
+  COMMENT = 'Totals by key. firn:{"layout":1,"role":"target","of":"TOTALS","generation":1,"renderer":1,"revision":3,"readers":"9fbd0ced5171"}'
+AS
+  SELECT
+    CAST(k AS VARCHAR) AS k,
+    CAST(IFF(v_count = 0, NULL, v_sum) AS NUMBER(21,0)) AS total,
+    updated_at
+  FROM totals__firn1_state;
+
+-- Let a reader select from the target.
+GRANT SELECT ON VIEW totals TO ROLE analyst;
+
+-- Send an email while refreshes fail or have stopped.
+CREATE ALERT totals__firn1_alert
+  SCHEDULE = '30 MINUTE'
+  COMMENT = 'firn:{"layout":1,"role":"alert","of":"TOTALS","generation":1,"renderer":1,"settings":"cebebffcdf06"}'
+IF (EXISTS (
+  SELECT 1
+  FROM (
+    SELECT
+      MAX(IFF(state IN ('SUCCEEDED', 'SKIPPED'), completed_time, NULL)) AS last_good,
+      MAX(IFF(state IN ('FAILED', 'FAILED_AND_AUTO_SUSPENDED'), completed_time, NULL)) AS last_bad,
+      COALESCE(COUNT_IF(state = 'SCHEDULED' AND scheduled_time >= CURRENT_TIMESTAMP()), 0) AS coming
+    FROM (
+      SELECT *
+      FROM TABLE(information_schema.task_history(
+        TASK_NAME => 'TOTALS__FIRN1_TASK',
+        SCHEDULED_TIME_RANGE_START => DATEADD('SECOND', -10800, CURRENT_TIMESTAMP()),
+        RESULT_LIMIT => 10000
+      ))
+      WHERE schema_name = CURRENT_SCHEMA()
+      ORDER BY scheduled_time DESC
+    ) AS history
+  ) AS runs
+  WHERE last_bad >= COALESCE(last_good, last_bad)
+    OR (last_good IS NULL AND coming = 0)
+))
+THEN
+  CALL SYSTEM$SEND_EMAIL(
+    'mail',
+    'data@example.com',
+    'firn: totals is not refreshing',
+    'The last refresh of totals failed, or none has run in time. It may be suspended. If its streams go stale, only a rebuild mends it.'
+  );
+
+-- Start the alert, which is suspended.
+ALTER ALERT totals__firn1_alert RESUME;
+
+-- Create the dynamic table, which Snowflake keeps fresh.
+CREATE DYNAMIC TABLE grand
+  TARGET_LAG = '1 hour'
+  WAREHOUSE = wh
+  REFRESH_MODE = INCREMENTAL
+  INITIALIZE = ON_CREATE
+  CLUSTER BY (n)
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"GRAND","generation":1,"meaning":{"columns":"c9455d717f86f7b1","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"f120b58686316db2","refresh mode":"INCREMENTAL","sources":"6b48adf0e3f03458"},"renderer":1,"settings":"4ad4d564d389","readers":"9fbd0ced5171"}'
+AS
+  SELECT
+    CAST(COUNT(*) AS NUMBER(18,0)) AS n,
+    CAST(SUM(totals.total) AS NUMBER(38,0)) AS total
+  FROM totals;
+
+-- Let a reader select from the target.
+GRANT SELECT ON DYNAMIC TABLE grand TO ROLE analyst;
+
+-- Send an email while refreshes fail or have stopped.
+CREATE ALERT grand__firn1_alert
+  SCHEDULE = '30 MINUTE'
+  COMMENT = 'firn:{"layout":1,"role":"alert","of":"GRAND","generation":1,"renderer":1,"settings":"cebebffcdf06"}'
+IF (EXISTS (
+  SELECT 1
+  FROM (
+    SELECT
+      MAX(IFF(state IN ('SUCCEEDED'), data_timestamp, NULL)) AS last_good,
+      MAX(IFF(state IN ('FAILED', 'UPSTREAM_FAILED'), data_timestamp, NULL)) AS last_bad
+    FROM (
+      SELECT *
+      FROM TABLE(information_schema.dynamic_table_refresh_history(
+        NAME => 'GRAND',
+        DATA_TIMESTAMP_START => DATEADD('SECOND', -10800, CURRENT_TIMESTAMP()),
+        RESULT_LIMIT => 10000
+      ))
+      WHERE schema_name = CURRENT_SCHEMA()
+      ORDER BY data_timestamp DESC
+    ) AS history
+  ) AS runs
+  WHERE last_bad >= COALESCE(last_good, last_bad) OR (last_good IS NULL)
+))
+THEN
+  CALL SYSTEM$SEND_EMAIL(
+    'mail',
+    'data@example.com',
+    'firn: grand is not refreshing',
+    'The last refresh of grand failed, or none has run in time. It may be suspended.'
+  );
+
+-- Start the alert, which is suspended.
+ALTER ALERT grand__firn1_alert RESUME;
