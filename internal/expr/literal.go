@@ -41,18 +41,17 @@ func CheckedString(value string) (*Expr, error) {
 // Int returns a whole number.
 func Int(value int64) *Expr { return Must(Number(strconv.FormatInt(value, 10))) }
 
-var numberSyntax = regexp.MustCompile(`^[-+]?(?:\d+\.?(\d*)|\.(\d+))(?:[eE]([-+]?\d{1,3}))?$`)
+var numberSyntax = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
 
 // Number returns the number written in text. As in Snowflake it is exact, and
-// typed by its digits, unless it has more than a NUMBER holds.
+// typed by its digits less any zeros at the end of its fraction, unless it has
+// more than a NUMBER holds.
 func Number(text string) (*Expr, error) {
-	parts := numberSyntax.FindStringSubmatch(text)
-	if parts == nil {
+	if !numberSyntax.MatchString(text) {
 		return nil, refuse(fmt.Sprintf("%q is not a number", text), "write digits, such as 12.50")
 	}
-	exponent, _ := strconv.Atoi(parts[3]) // 0 if there is none
-	scale := max(0, len(parts[1])+len(parts[2])-exponent)
 	if value, ok := new(big.Rat).SetString(text); ok {
+		scale, _ := value.FloatPrec()
 		plain := value.FloatString(scale)
 		whole, _, _ := strings.Cut(strings.TrimPrefix(plain, "-"), ".")
 		if t := dialect.Decimal(len(whole)+scale, scale); t.Validate() == nil {

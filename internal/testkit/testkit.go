@@ -1,0 +1,109 @@
+// Package testkit runs SQL on the local engine for this project's tests.
+package testkit
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/firn/firn/local"
+)
+
+// Lab is an empty account. Its methods end the test on any error.
+type Lab struct {
+	*local.Engine
+	t testing.TB
+}
+
+// Open returns a Lab that is closed when the test ends.
+func Open(t testing.TB) *Lab {
+	t.Helper()
+	engine, err := local.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := engine.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return &Lab{engine, t}
+}
+
+// Exec runs statements in order.
+func (l *Lab) Exec(statements ...string) {
+	l.t.Helper()
+	for _, statement := range statements {
+		if _, err := l.DB().ExecContext(l.t.Context(), statement); err != nil {
+			l.t.Fatalf("%v\nin:\n%s", err, statement)
+		}
+	}
+}
+
+// Rows returns a query's rows in sorted order, each with | between its values.
+// A FLOAT is cut to nine digits, since the last ones depend on the order of a sum.
+func (l *Lab) Rows(query string) []string {
+	l.t.Helper()
+	lines, err := l.rows(query)
+	if err != nil {
+		l.t.Fatalf("%v\nin:\n%s", err, query)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func (l *Lab) rows(query string) ([]string, error) {
+	rows, err := l.DB().QueryContext(l.t.Context(), query)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	cells, targets := make([]string, len(columns)), make([]any, len(columns))
+	for i := range cells {
+		targets[i] = (*cell)(&cells[i])
+	}
+	var lines []string
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return nil, err
+		}
+		lines = append(lines, strings.Join(cells, "|"))
+	}
+	return lines, rows.Err()
+}
+
+type cell string
+
+var _ sql.Scanner = (*cell)(nil)
+
+func (c *cell) Scan(value any) error {
+	switch v := value.(type) {
+	case nil:
+		*c = "NULL"
+	case float64:
+		*c = cell(fmt.Sprintf("%.9g", math.Round(v*1e9)/1e9+0))
+	case time.Time:
+		*c = cell(strings.TrimSuffix(v.UTC().Format("2006-01-02 15:04:05.999999"), " 00:00:00"))
+	default:
+		*c = cell(strings.Join(strings.Fields(fmt.Sprint(v)), " "))
+	}
+	return nil
+}
+
+// Want checks a query's rows, in any order, as [Lab.Rows] writes them.
+func (l *Lab) Want(query string, want ...string) {
+	l.t.Helper()
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), l.Rows(query)); diff != "" {
+		l.t.Fatalf("%s (-want +got):\n%s", query, diff)
+	}
+}

@@ -1,0 +1,227 @@
+-- Record the changes to a source.
+CREATE STREAM borough_hires__firn1_stream
+  ON TABLE bike_hires
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"BOROUGH_HIRES","generation":1}';
+
+-- Record the changes to a source.
+CREATE STREAM borough_hires__firn1_stream2
+  ON TABLE docks
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"BOROUGH_HIRES","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE borough_hires__firn1_state (
+  borough VARCHAR,
+  hire_week TIMESTAMP_NTZ,
+  hire_week_anchor TIMESTAMP_NTZ,
+  row_count NUMBER(18,0),
+  income_count NUMBER(18,0),
+  income_sum NUMBER(24,2),
+  began_at_max TIMESTAMP_NTZ
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"BOROUGH_HIRES","generation":1,"meaning":{"columns":"b510f14591f15c87","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"f9691c514030d3bd","sources":"2be1973ac02a7466"},"published":true}'
+AS
+  SELECT
+    d.borough,
+    DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at)) AS hire_week,
+    COALESCE(DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at)), CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS hire_week_anchor,
+    COUNT(*) AS row_count,
+    COUNT(h.minutes * h.rate) AS income_count,
+    COALESCE(SUM(h.minutes * h.rate), 0) AS income_sum,
+    MAX(h.began_at) AS began_at_max
+  FROM borough_hires__firn1_stream AS h
+  JOIN borough_hires__firn1_stream2 AS d ON d.dock_id = h.dock_id
+  GROUP BY
+    d.borough,
+    DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at))
+  ORDER BY hire_week_anchor, borough;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK borough_hires__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"BOROUGH_HIRES","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('borough_hires__firn1_stream')
+    OR SYSTEM$STREAM_HAS_DATA('borough_hires__firn1_stream2')
+AS
+  MERGE INTO borough_hires__firn1_state AS state
+  USING (
+    WITH bike_hires_changes AS (
+      SELECT
+        began_at,
+        minutes,
+        rate,
+        dock_id,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM borough_hires__firn1_stream
+      GROUP BY began_at, minutes, rate, dock_id
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    docks_changes AS (
+      SELECT borough, dock_id, SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM borough_hires__firn1_stream2
+      GROUP BY borough, dock_id
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    with_d AS (
+      SELECT d.borough, l.began_at, l.minutes, l.rate, l.weight
+      FROM bike_hires_changes AS l
+      JOIN docks AS d ON d.dock_id = l.dock_id
+      UNION ALL
+      SELECT d.borough, l.began_at, l.minutes, l.rate, l.weight * d.weight AS weight
+      FROM (
+        SELECT h.began_at, h.minutes, h.rate, h.dock_id, 1 AS weight
+        FROM bike_hires AS h
+        UNION ALL
+        SELECT began_at, minutes, rate, dock_id, -weight
+        FROM bike_hires_changes
+      ) AS l
+      JOIN docks_changes AS d ON d.dock_id = l.dock_id
+    ),
+    netted AS (
+      SELECT borough, began_at, minutes, rate, SUM(with_d.weight) AS weight
+      FROM with_d
+      GROUP BY borough, began_at, minutes, rate
+      HAVING SUM(with_d.weight) <> 0
+    ),
+    batch AS (
+      SELECT
+        borough,
+        DATEADD('DAY', 1 - DAYOFWEEKISO(began_at), DATE_TRUNC('DAY', began_at)) AS hire_week,
+        minutes * rate AS income_count_input,
+        began_at,
+        weight
+      FROM netted
+    ),
+    totals AS (
+      SELECT
+        borough,
+        hire_week,
+        COALESCE(hire_week, CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS hire_week_anchor,
+        SUM(weight) AS row_count,
+        SUM(IFF(income_count_input IS NULL, 0, weight)) AS income_count,
+        COALESCE(SUM(weight * income_count_input), 0) AS income_sum,
+        MAX(IFF(weight > 0, began_at, NULL)) AS began_at_max,
+        MAX(IFF(weight < 0, began_at, NULL)) AS began_at_max_gone
+      FROM batch
+      GROUP BY borough, hire_week
+    ),
+    candidates AS (
+      SELECT
+        totals.borough,
+        totals.hire_week,
+        totals.hire_week_anchor,
+        totals.row_count,
+        totals.income_count,
+        totals.income_sum,
+        GREATEST_IGNORE_NULLS(state.began_at_max, totals.began_at_max) AS began_at_max,
+        totals.began_at_max_gone >= GREATEST_IGNORE_NULLS(state.began_at_max, totals.began_at_max) AS is_stale
+      FROM totals
+      LEFT JOIN borough_hires__firn1_state AS state
+        ON state.borough IS NOT DISTINCT FROM totals.borough
+        AND state.hire_week IS NOT DISTINCT FROM totals.hire_week
+        AND state.hire_week_anchor = totals.hire_week_anchor
+    ),
+    stale AS (
+      SELECT borough, hire_week
+      FROM candidates
+      WHERE is_stale
+    ),
+    bounds AS (
+      SELECT
+        MIN(hire_week) AS low,
+        DATEADD('DAY', 7, MAX(hire_week)) AS high,
+        COUNT(*) > COUNT(hire_week) AS has_null
+      FROM stale
+    ),
+    nearby AS (
+      SELECT h.began_at, h.minutes, h.rate, h.dock_id
+      FROM bike_hires AS h
+      JOIN bounds
+        ON h.began_at >= bounds.low
+        AND h.began_at < bounds.high
+      UNION ALL
+      SELECT h.began_at, h.minutes, h.rate, h.dock_id
+      FROM bike_hires AS h
+      JOIN bounds
+        ON h.began_at IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        d.borough,
+        DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at)) AS hire_week,
+        MAX(h.began_at) AS began_at_max
+      FROM nearby AS h
+      JOIN docks AS d ON d.dock_id = h.dock_id
+      JOIN stale
+        ON d.borough IS NOT DISTINCT FROM stale.borough
+        AND DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at)) IS NOT DISTINCT FROM stale.hire_week
+      GROUP BY
+        d.borough,
+        DATEADD('DAY', 1 - DAYOFWEEKISO(h.began_at), DATE_TRUNC('DAY', h.began_at))
+    )
+    SELECT
+      candidates.borough,
+      candidates.hire_week,
+      candidates.hire_week_anchor,
+      candidates.row_count,
+      candidates.income_count,
+      candidates.income_sum,
+      IFF(candidates.is_stale, rescanned.began_at_max, candidates.began_at_max) AS began_at_max
+    FROM candidates
+    LEFT JOIN rescanned
+      ON rescanned.borough IS NOT DISTINCT FROM candidates.borough
+      AND rescanned.hire_week IS NOT DISTINCT FROM candidates.hire_week
+  ) AS delta
+  ON state.borough IS NOT DISTINCT FROM delta.borough
+    AND state.hire_week IS NOT DISTINCT FROM delta.hire_week
+    AND state.hire_week_anchor = delta.hire_week_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.income_count <> 0
+    OR delta.income_sum <> 0
+    OR delta.began_at_max IS DISTINCT FROM state.began_at_max
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    income_count = state.income_count + delta.income_count,
+    income_sum = state.income_sum + delta.income_sum,
+    began_at_max = delta.began_at_max
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      borough,
+      hire_week,
+      hire_week_anchor,
+      row_count,
+      income_count,
+      income_sum,
+      began_at_max
+    )
+    VALUES (
+      delta.borough,
+      delta.hire_week,
+      delta.hire_week_anchor,
+      delta.row_count,
+      delta.income_count,
+      delta.income_sum,
+      delta.began_at_max
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK borough_hires__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW borough_hires
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"BOROUGH_HIRES","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(borough AS VARCHAR) AS borough,
+    CAST(hire_week AS TIMESTAMP_NTZ) AS hire_week,
+    CAST(row_count AS NUMBER(18,0)) AS hires,
+    CAST(IFF(income_count = 0, NULL, income_sum) AS NUMBER(24,2)) AS income,
+    CAST(began_at_max AS TIMESTAMP_NTZ) AS last_hire_at
+  FROM borough_hires__firn1_state;

@@ -1,0 +1,159 @@
+-- Record the changes to a source.
+CREATE STREAM course_funnel__firn1_stream
+  ON TABLE lesson_steps
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"COURSE_FUNNEL","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE course_funnel__firn1_state (
+  course_code VARCHAR,
+  step_day DATE,
+  step_day_anchor DATE,
+  row_count NUMBER(18,0),
+  learner_id_count_distinct NUMBER(18,0),
+  finishers_count_distinct NUMBER(18,0)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"COURSE_FUNNEL","generation":1,"meaning":{"columns":"cacb230fd00abb9b","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"93b6ede8c66fc9d3","sources":"7d0513e36b9213e1"},"published":true}'
+AS
+  SELECT
+    course_code,
+    step_day,
+    COALESCE(step_day, CAST('1970-01-01' AS DATE)) AS step_day_anchor,
+    COUNT(*) AS row_count,
+    COUNT(DISTINCT learner_id) AS learner_id_count_distinct,
+    COUNT(DISTINCT IFF(step_kind = 'finish', learner_id, NULL)) AS finishers_count_distinct
+  FROM course_funnel__firn1_stream
+  GROUP BY course_code, step_day
+  ORDER BY step_day_anchor, course_code;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK course_funnel__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"COURSE_FUNNEL","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('course_funnel__firn1_stream')
+AS
+  MERGE INTO course_funnel__firn1_state AS state
+  USING (
+    WITH lesson_steps_changes AS (
+      SELECT
+        course_code,
+        step_day,
+        learner_id,
+        step_kind,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM course_funnel__firn1_stream
+      GROUP BY course_code, step_day, learner_id, step_kind
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    batch AS (
+      SELECT course_code, step_day, weight
+      FROM lesson_steps_changes
+    ),
+    totals AS (
+      SELECT
+        course_code,
+        step_day,
+        COALESCE(step_day, CAST('1970-01-01' AS DATE)) AS step_day_anchor,
+        SUM(weight) AS row_count
+      FROM batch
+      GROUP BY course_code, step_day
+    ),
+    bounds AS (
+      SELECT
+        MIN(step_day) AS low,
+        MAX(step_day) AS high,
+        COUNT(*) > COUNT(step_day) AS has_null
+      FROM totals
+    ),
+    nearby AS (
+      SELECT
+        lesson_steps.course_code,
+        lesson_steps.step_day,
+        lesson_steps.learner_id,
+        lesson_steps.step_kind
+      FROM lesson_steps
+      JOIN bounds
+        ON lesson_steps.step_day >= bounds.low
+        AND lesson_steps.step_day <= bounds.high
+      UNION ALL
+      SELECT
+        lesson_steps.course_code,
+        lesson_steps.step_day,
+        lesson_steps.learner_id,
+        lesson_steps.step_kind
+      FROM lesson_steps
+      JOIN bounds
+        ON lesson_steps.step_day IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        lesson_steps.course_code,
+        lesson_steps.step_day,
+        COUNT(DISTINCT lesson_steps.learner_id) AS learner_id_count_distinct,
+        COUNT(DISTINCT IFF(lesson_steps.step_kind = 'finish', lesson_steps.learner_id, NULL)) AS finishers_count_distinct
+      FROM nearby AS lesson_steps
+      JOIN totals
+        ON lesson_steps.course_code IS NOT DISTINCT FROM totals.course_code
+        AND lesson_steps.step_day IS NOT DISTINCT FROM totals.step_day
+      GROUP BY lesson_steps.course_code, lesson_steps.step_day
+    )
+    SELECT
+      totals.course_code,
+      totals.step_day,
+      totals.step_day_anchor,
+      totals.row_count,
+      rescanned.learner_id_count_distinct,
+      rescanned.finishers_count_distinct
+    FROM totals
+    LEFT JOIN rescanned
+      ON rescanned.course_code IS NOT DISTINCT FROM totals.course_code
+      AND rescanned.step_day IS NOT DISTINCT FROM totals.step_day
+  ) AS delta
+  ON state.course_code IS NOT DISTINCT FROM delta.course_code
+    AND state.step_day IS NOT DISTINCT FROM delta.step_day
+    AND state.step_day_anchor = delta.step_day_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.learner_id_count_distinct IS DISTINCT FROM state.learner_id_count_distinct
+    OR delta.finishers_count_distinct IS DISTINCT FROM state.finishers_count_distinct
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    learner_id_count_distinct = delta.learner_id_count_distinct,
+    finishers_count_distinct = delta.finishers_count_distinct
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      course_code,
+      step_day,
+      step_day_anchor,
+      row_count,
+      learner_id_count_distinct,
+      finishers_count_distinct
+    )
+    VALUES (
+      delta.course_code,
+      delta.step_day,
+      delta.step_day_anchor,
+      delta.row_count,
+      delta.learner_id_count_distinct,
+      delta.finishers_count_distinct
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK course_funnel__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW course_funnel
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"COURSE_FUNNEL","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(course_code AS VARCHAR) AS course_code,
+    CAST(step_day AS DATE) AS step_day,
+    CAST(learner_id_count_distinct AS NUMBER(18,0)) AS learners,
+    CAST(finishers_count_distinct AS NUMBER(18,0)) AS finishers,
+    CAST(ROUND(finishers_count_distinct / NULLIF(learner_id_count_distinct, 0), 3) AS NUMBER(22,3)) AS finish_share
+  FROM course_funnel__firn1_state;

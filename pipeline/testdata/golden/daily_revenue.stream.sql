@@ -1,0 +1,93 @@
+-- Record the changes to a source.
+CREATE STREAM daily_revenue__firn1_stream
+  ON TABLE raw_orders
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"DAILY_REVENUE","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE daily_revenue__firn1_state (
+  store_id NUMBER(38,0),
+  order_date DATE,
+  order_date_anchor DATE,
+  row_count NUMBER(18,0),
+  amount_count NUMBER(18,0),
+  amount_sum NUMBER(24,2)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"DAILY_REVENUE","generation":1,"meaning":{"columns":"665723123e121da9","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"6c79fc8578068f55","sources":"9e554272231c5c1e"},"published":true}'
+AS
+  SELECT
+    store_id,
+    CAST(order_ts AS DATE) AS order_date,
+    COALESCE(CAST(order_ts AS DATE), CAST('1970-01-01' AS DATE)) AS order_date_anchor,
+    COUNT(*) AS row_count,
+    COUNT(amount) AS amount_count,
+    COALESCE(SUM(amount), 0) AS amount_sum
+  FROM daily_revenue__firn1_stream
+  GROUP BY store_id, CAST(order_ts AS DATE)
+  ORDER BY order_date_anchor, store_id;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK daily_revenue__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"DAILY_REVENUE","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('daily_revenue__firn1_stream')
+AS
+  MERGE INTO daily_revenue__firn1_state AS state
+  USING (
+    WITH batch AS (
+      SELECT
+        store_id,
+        CAST(order_ts AS DATE) AS order_date,
+        amount,
+        IFF(METADATA$ACTION = 'INSERT', 1, -1) AS weight
+      FROM daily_revenue__firn1_stream
+    )
+    SELECT
+      store_id,
+      order_date,
+      COALESCE(order_date, CAST('1970-01-01' AS DATE)) AS order_date_anchor,
+      SUM(weight) AS row_count,
+      SUM(IFF(amount IS NULL, 0, weight)) AS amount_count,
+      COALESCE(SUM(weight * amount), 0) AS amount_sum
+    FROM batch
+    GROUP BY store_id, order_date
+  ) AS delta
+  ON state.store_id IS NOT DISTINCT FROM delta.store_id
+    AND state.order_date IS NOT DISTINCT FROM delta.order_date
+    AND state.order_date_anchor = delta.order_date_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.amount_count <> 0
+    OR delta.amount_sum <> 0
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    amount_count = state.amount_count + delta.amount_count,
+    amount_sum = state.amount_sum + delta.amount_sum
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (store_id, order_date, order_date_anchor, row_count, amount_count, amount_sum)
+    VALUES (
+      delta.store_id,
+      delta.order_date,
+      delta.order_date_anchor,
+      delta.row_count,
+      delta.amount_count,
+      delta.amount_sum
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK daily_revenue__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW daily_revenue
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"DAILY_REVENUE","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(store_id AS NUMBER(38,0)) AS store_id,
+    CAST(order_date AS DATE) AS order_date,
+    CAST(IFF(amount_count = 0, NULL, amount_sum) AS NUMBER(24,2)) AS revenue,
+    CAST(row_count AS NUMBER(18,0)) AS orders
+  FROM daily_revenue__firn1_state;

@@ -1,0 +1,214 @@
+-- Record the changes to a source.
+CREATE STREAM depot_weights__firn1_stream
+  ON TABLE parcel_scans
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"DEPOT_WEIGHTS","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE depot_weights__firn1_state (
+  depot_code VARCHAR(8),
+  scan_day DATE,
+  scan_day_anchor DATE,
+  row_count NUMBER(18,0),
+  weight_kg_count NUMBER(18,0),
+  weight_kg_sum NUMBER(21,3),
+  weight_kg_min NUMBER(9,3),
+  weight_kg_max NUMBER(9,3),
+  scanned_at_max TIMESTAMP_NTZ
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"DEPOT_WEIGHTS","generation":1,"meaning":{"columns":"ba63ff71c3018b17","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"0180f10c64fe7095","sources":"4c157f9a7e6a0173"},"published":true}'
+AS
+  SELECT
+    depot_code,
+    CAST(scanned_at AS DATE) AS scan_day,
+    COALESCE(CAST(scanned_at AS DATE), CAST('1970-01-01' AS DATE)) AS scan_day_anchor,
+    COUNT(*) AS row_count,
+    COUNT(weight_kg) AS weight_kg_count,
+    COALESCE(SUM(weight_kg), 0) AS weight_kg_sum,
+    MIN(weight_kg) AS weight_kg_min,
+    MAX(weight_kg) AS weight_kg_max,
+    MAX(scanned_at) AS scanned_at_max
+  FROM depot_weights__firn1_stream
+  GROUP BY depot_code, CAST(scanned_at AS DATE)
+  ORDER BY scan_day_anchor, depot_code;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK depot_weights__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"DEPOT_WEIGHTS","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('depot_weights__firn1_stream')
+AS
+  MERGE INTO depot_weights__firn1_state AS state
+  USING (
+    WITH parcel_scans_changes AS (
+      SELECT
+        depot_code,
+        scanned_at,
+        weight_kg,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM depot_weights__firn1_stream
+      GROUP BY depot_code, scanned_at, weight_kg
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    batch AS (
+      SELECT
+        depot_code,
+        CAST(scanned_at AS DATE) AS scan_day,
+        weight_kg,
+        scanned_at,
+        weight
+      FROM parcel_scans_changes
+    ),
+    totals AS (
+      SELECT
+        depot_code,
+        scan_day,
+        COALESCE(scan_day, CAST('1970-01-01' AS DATE)) AS scan_day_anchor,
+        SUM(weight) AS row_count,
+        SUM(IFF(weight_kg IS NULL, 0, weight)) AS weight_kg_count,
+        COALESCE(SUM(weight * weight_kg), 0) AS weight_kg_sum,
+        MIN(IFF(weight > 0, weight_kg, NULL)) AS weight_kg_min,
+        MIN(IFF(weight < 0, weight_kg, NULL)) AS weight_kg_min_gone,
+        MAX(IFF(weight > 0, weight_kg, NULL)) AS weight_kg_max,
+        MAX(IFF(weight < 0, weight_kg, NULL)) AS weight_kg_max_gone,
+        MAX(IFF(weight > 0, scanned_at, NULL)) AS scanned_at_max,
+        MAX(IFF(weight < 0, scanned_at, NULL)) AS scanned_at_max_gone
+      FROM batch
+      GROUP BY depot_code, scan_day
+    ),
+    candidates AS (
+      SELECT
+        totals.depot_code,
+        totals.scan_day,
+        totals.scan_day_anchor,
+        totals.row_count,
+        totals.weight_kg_count,
+        totals.weight_kg_sum,
+        LEAST_IGNORE_NULLS(state.weight_kg_min, totals.weight_kg_min) AS weight_kg_min,
+        GREATEST_IGNORE_NULLS(state.weight_kg_max, totals.weight_kg_max) AS weight_kg_max,
+        GREATEST_IGNORE_NULLS(state.scanned_at_max, totals.scanned_at_max) AS scanned_at_max,
+        (
+          totals.weight_kg_min_gone <= LEAST_IGNORE_NULLS(state.weight_kg_min, totals.weight_kg_min)
+          OR totals.weight_kg_max_gone >= GREATEST_IGNORE_NULLS(state.weight_kg_max, totals.weight_kg_max)
+          OR totals.scanned_at_max_gone >= GREATEST_IGNORE_NULLS(state.scanned_at_max, totals.scanned_at_max)
+        ) AS is_stale
+      FROM totals
+      LEFT JOIN depot_weights__firn1_state AS state
+        ON state.depot_code IS NOT DISTINCT FROM totals.depot_code
+        AND state.scan_day IS NOT DISTINCT FROM totals.scan_day
+        AND state.scan_day_anchor = totals.scan_day_anchor
+    ),
+    stale AS (
+      SELECT depot_code, scan_day
+      FROM candidates
+      WHERE is_stale
+    ),
+    bounds AS (
+      SELECT
+        CAST(MIN(scan_day) AS TIMESTAMP_NTZ) AS low,
+        CAST(DATEADD('DAY', 1, MAX(scan_day)) AS TIMESTAMP_NTZ) AS high,
+        COUNT(*) > COUNT(scan_day) AS has_null
+      FROM stale
+    ),
+    nearby AS (
+      SELECT parcel_scans.depot_code, parcel_scans.scanned_at, parcel_scans.weight_kg
+      FROM parcel_scans
+      JOIN bounds
+        ON parcel_scans.scanned_at >= bounds.low
+        AND parcel_scans.scanned_at < bounds.high
+      UNION ALL
+      SELECT parcel_scans.depot_code, parcel_scans.scanned_at, parcel_scans.weight_kg
+      FROM parcel_scans
+      JOIN bounds
+        ON parcel_scans.scanned_at IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        parcel_scans.depot_code,
+        CAST(parcel_scans.scanned_at AS DATE) AS scan_day,
+        MIN(parcel_scans.weight_kg) AS weight_kg_min,
+        MAX(parcel_scans.weight_kg) AS weight_kg_max,
+        MAX(parcel_scans.scanned_at) AS scanned_at_max
+      FROM nearby AS parcel_scans
+      JOIN stale
+        ON parcel_scans.depot_code IS NOT DISTINCT FROM stale.depot_code
+        AND CAST(parcel_scans.scanned_at AS DATE) IS NOT DISTINCT FROM stale.scan_day
+      GROUP BY parcel_scans.depot_code, CAST(parcel_scans.scanned_at AS DATE)
+    )
+    SELECT
+      candidates.depot_code,
+      candidates.scan_day,
+      candidates.scan_day_anchor,
+      candidates.row_count,
+      candidates.weight_kg_count,
+      candidates.weight_kg_sum,
+      IFF(candidates.is_stale, rescanned.weight_kg_min, candidates.weight_kg_min) AS weight_kg_min,
+      IFF(candidates.is_stale, rescanned.weight_kg_max, candidates.weight_kg_max) AS weight_kg_max,
+      IFF(candidates.is_stale, rescanned.scanned_at_max, candidates.scanned_at_max) AS scanned_at_max
+    FROM candidates
+    LEFT JOIN rescanned
+      ON rescanned.depot_code IS NOT DISTINCT FROM candidates.depot_code
+      AND rescanned.scan_day IS NOT DISTINCT FROM candidates.scan_day
+  ) AS delta
+  ON state.depot_code IS NOT DISTINCT FROM delta.depot_code
+    AND state.scan_day IS NOT DISTINCT FROM delta.scan_day
+    AND state.scan_day_anchor = delta.scan_day_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.weight_kg_count <> 0
+    OR delta.weight_kg_sum <> 0
+    OR delta.weight_kg_min IS DISTINCT FROM state.weight_kg_min
+    OR delta.weight_kg_max IS DISTINCT FROM state.weight_kg_max
+    OR delta.scanned_at_max IS DISTINCT FROM state.scanned_at_max
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    weight_kg_count = state.weight_kg_count + delta.weight_kg_count,
+    weight_kg_sum = state.weight_kg_sum + delta.weight_kg_sum,
+    weight_kg_min = delta.weight_kg_min,
+    weight_kg_max = delta.weight_kg_max,
+    scanned_at_max = delta.scanned_at_max
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      depot_code,
+      scan_day,
+      scan_day_anchor,
+      row_count,
+      weight_kg_count,
+      weight_kg_sum,
+      weight_kg_min,
+      weight_kg_max,
+      scanned_at_max
+    )
+    VALUES (
+      delta.depot_code,
+      delta.scan_day,
+      delta.scan_day_anchor,
+      delta.row_count,
+      delta.weight_kg_count,
+      delta.weight_kg_sum,
+      delta.weight_kg_min,
+      delta.weight_kg_max,
+      delta.scanned_at_max
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK depot_weights__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW depot_weights
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"DEPOT_WEIGHTS","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(depot_code AS VARCHAR(8)) AS depot_code,
+    CAST(scan_day AS DATE) AS scan_day,
+    CAST(weight_kg_count AS NUMBER(18,0)) AS weighed,
+    CAST(IFF(weight_kg_count = 0, NULL, weight_kg_sum) / NULLIF(weight_kg_count, 0) AS NUMBER(27,9)) AS mean_kg,
+    CAST(weight_kg_min AS NUMBER(9,3)) AS lightest_kg,
+    CAST(weight_kg_max AS NUMBER(9,3)) AS heaviest_kg,
+    CAST(scanned_at_max AS TIMESTAMP_NTZ) AS last_scan_at
+  FROM depot_weights__firn1_state;

@@ -1,0 +1,131 @@
+-- Record the changes to a source.
+CREATE STREAM greenhouse_humidity__firn1_stream
+  ON TABLE probe_messages
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"GREENHOUSE_HUMIDITY","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE greenhouse_humidity__firn1_state (
+  house VARCHAR,
+  slot TIMESTAMP_NTZ,
+  slot_anchor TIMESTAMP_NTZ,
+  row_count NUMBER(18,0),
+  mean_humidity_avg FLOAT,
+  humidity_spread_stddev FLOAT
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"GREENHOUSE_HUMIDITY","generation":1,"meaning":{"columns":"80376337bf43d57b","filter":"5d1671bd644ad4f0","having":"224c9ed34e4ec9e4","keys":"0477754c5070ee55","sources":"576a77afe30e9e2d"},"published":true}'
+AS
+  SELECT
+    CAST(body:site.house AS VARCHAR) AS house,
+    TIME_SLICE(CAST(body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE') AS slot,
+    COALESCE(TIME_SLICE(CAST(body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE'), CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS slot_anchor,
+    COUNT(*) AS row_count,
+    AVG(CAST(body:humidity AS FLOAT)) AS mean_humidity_avg,
+    STDDEV(CAST(body:humidity AS FLOAT)) AS humidity_spread_stddev
+  FROM greenhouse_humidity__firn1_stream
+  WHERE CAST(body:state AS VARCHAR) = 'good'
+  GROUP BY
+    CAST(body:site.house AS VARCHAR),
+    TIME_SLICE(CAST(body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE')
+  ORDER BY slot_anchor, house;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK greenhouse_humidity__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"GREENHOUSE_HUMIDITY","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('greenhouse_humidity__firn1_stream')
+AS
+  MERGE INTO greenhouse_humidity__firn1_state AS state
+  USING (
+    WITH probe_messages_changes AS (
+      SELECT body, SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM greenhouse_humidity__firn1_stream
+      GROUP BY body
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    batch AS (
+      SELECT
+        CAST(body:site.house AS VARCHAR) AS house,
+        TIME_SLICE(CAST(body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE') AS slot,
+        weight
+      FROM probe_messages_changes
+      WHERE CAST(body:state AS VARCHAR) = 'good'
+    ),
+    totals AS (
+      SELECT
+        house,
+        slot,
+        COALESCE(slot, CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS slot_anchor,
+        SUM(weight) AS row_count
+      FROM batch
+      GROUP BY house, slot
+    ),
+    rescanned AS (
+      SELECT
+        CAST(probe_messages.body:site.house AS VARCHAR) AS house,
+        TIME_SLICE(CAST(probe_messages.body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE') AS slot,
+        AVG(CAST(probe_messages.body:humidity AS FLOAT)) AS mean_humidity_avg,
+        STDDEV(CAST(probe_messages.body:humidity AS FLOAT)) AS humidity_spread_stddev
+      FROM probe_messages
+      JOIN totals
+        ON CAST(probe_messages.body:site.house AS VARCHAR) IS NOT DISTINCT FROM totals.house
+        AND CASE
+          WHEN CAST(probe_messages.body:state AS VARCHAR) = 'good' THEN TIME_SLICE(CAST(probe_messages.body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE')
+        END IS NOT DISTINCT FROM totals.slot
+      WHERE CAST(probe_messages.body:state AS VARCHAR) = 'good'
+      GROUP BY
+        CAST(probe_messages.body:site.house AS VARCHAR),
+        TIME_SLICE(CAST(probe_messages.body:taken AS TIMESTAMP_NTZ), 10, 'MINUTE')
+    )
+    SELECT
+      totals.house,
+      totals.slot,
+      totals.slot_anchor,
+      totals.row_count,
+      rescanned.mean_humidity_avg,
+      rescanned.humidity_spread_stddev
+    FROM totals
+    LEFT JOIN rescanned
+      ON rescanned.house IS NOT DISTINCT FROM totals.house
+      AND rescanned.slot IS NOT DISTINCT FROM totals.slot
+  ) AS delta
+  ON state.house IS NOT DISTINCT FROM delta.house
+    AND state.slot IS NOT DISTINCT FROM delta.slot
+    AND state.slot_anchor = delta.slot_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.mean_humidity_avg IS DISTINCT FROM state.mean_humidity_avg
+    OR delta.humidity_spread_stddev IS DISTINCT FROM state.humidity_spread_stddev
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    mean_humidity_avg = delta.mean_humidity_avg,
+    humidity_spread_stddev = delta.humidity_spread_stddev
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (house, slot, slot_anchor, row_count, mean_humidity_avg, humidity_spread_stddev)
+    VALUES (
+      delta.house,
+      delta.slot,
+      delta.slot_anchor,
+      delta.row_count,
+      delta.mean_humidity_avg,
+      delta.humidity_spread_stddev
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK greenhouse_humidity__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW greenhouse_humidity
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"GREENHOUSE_HUMIDITY","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(house AS VARCHAR) AS house,
+    CAST(slot AS TIMESTAMP_NTZ) AS slot,
+    CAST(row_count AS NUMBER(18,0)) AS readings,
+    CAST(mean_humidity_avg AS FLOAT) AS mean_humidity,
+    CAST(humidity_spread_stddev AS FLOAT) AS humidity_spread
+  FROM greenhouse_humidity__firn1_state;

@@ -1,0 +1,134 @@
+-- Record the changes to a source.
+CREATE STREAM hourly_calls__firn1_stream
+  ON TABLE support_calls
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"HOURLY_CALLS","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE hourly_calls__firn1_state (
+  queue_name VARCHAR,
+  rang_hour TIMESTAMP_NTZ,
+  rang_hour_anchor TIMESTAMP_NTZ,
+  row_count NUMBER(18,0),
+  lost_count_if NUMBER(18,0),
+  talk_total_count NUMBER(18,0),
+  talk_total_sum NUMBER(21,0),
+  answered_pct_count NUMBER(18,0),
+  answered_pct_sum NUMBER(13,0),
+  outcome_count NUMBER(18,0)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"HOURLY_CALLS","generation":1,"meaning":{"columns":"1a98f48abfd1c83a","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"9baa40443609644a","sources":"b3dcec2548e90c70"},"published":true}'
+AS
+  SELECT
+    queue_name,
+    DATE_TRUNC('HOUR', rang_at) AS rang_hour,
+    COALESCE(DATE_TRUNC('HOUR', rang_at), CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS rang_hour_anchor,
+    COUNT(*) AS row_count,
+    COALESCE(COUNT_IF(outcome IN ('hung_up', 'timed_out')), 0) AS lost_count_if,
+    COUNT(CASE WHEN outcome = 'answered' THEN talk_seconds ELSE 0 END) AS talk_total_count,
+    COALESCE(SUM(CASE WHEN outcome = 'answered' THEN talk_seconds ELSE 0 END), 0) AS talk_total_sum,
+    COUNT(IFF(outcome = 'answered', 1, 0)) AS answered_pct_count,
+    COALESCE(SUM(IFF(outcome = 'answered', 1, 0)), 0) AS answered_pct_sum,
+    COUNT(outcome) AS outcome_count
+  FROM hourly_calls__firn1_stream
+  GROUP BY queue_name, DATE_TRUNC('HOUR', rang_at)
+  ORDER BY rang_hour_anchor, queue_name;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK hourly_calls__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"HOURLY_CALLS","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('hourly_calls__firn1_stream')
+AS
+  MERGE INTO hourly_calls__firn1_state AS state
+  USING (
+    WITH batch AS (
+      SELECT
+        queue_name,
+        DATE_TRUNC('HOUR', rang_at) AS rang_hour,
+        outcome IN ('hung_up', 'timed_out') AS lost_count_if_input,
+        CASE WHEN outcome = 'answered' THEN talk_seconds ELSE 0 END AS talk_total_count_input,
+        IFF(outcome = 'answered', 1, 0) AS answered_pct_count_input,
+        outcome,
+        IFF(METADATA$ACTION = 'INSERT', 1, -1) AS weight
+      FROM hourly_calls__firn1_stream
+    )
+    SELECT
+      queue_name,
+      rang_hour,
+      COALESCE(rang_hour, CAST('1970-01-01 00:00:00' AS TIMESTAMP_NTZ)) AS rang_hour_anchor,
+      SUM(weight) AS row_count,
+      SUM(IFF(lost_count_if_input, weight, 0)) AS lost_count_if,
+      SUM(IFF(talk_total_count_input IS NULL, 0, weight)) AS talk_total_count,
+      COALESCE(SUM(weight * talk_total_count_input), 0) AS talk_total_sum,
+      SUM(IFF(answered_pct_count_input IS NULL, 0, weight)) AS answered_pct_count,
+      COALESCE(SUM(weight * answered_pct_count_input), 0) AS answered_pct_sum,
+      SUM(IFF(outcome IS NULL, 0, weight)) AS outcome_count
+    FROM batch
+    GROUP BY queue_name, rang_hour
+  ) AS delta
+  ON state.queue_name IS NOT DISTINCT FROM delta.queue_name
+    AND state.rang_hour IS NOT DISTINCT FROM delta.rang_hour
+    AND state.rang_hour_anchor = delta.rang_hour_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.lost_count_if <> 0
+    OR delta.talk_total_count <> 0
+    OR delta.talk_total_sum <> 0
+    OR delta.answered_pct_count <> 0
+    OR delta.answered_pct_sum <> 0
+    OR delta.outcome_count <> 0
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    lost_count_if = state.lost_count_if + delta.lost_count_if,
+    talk_total_count = state.talk_total_count + delta.talk_total_count,
+    talk_total_sum = state.talk_total_sum + delta.talk_total_sum,
+    answered_pct_count = state.answered_pct_count + delta.answered_pct_count,
+    answered_pct_sum = state.answered_pct_sum + delta.answered_pct_sum,
+    outcome_count = state.outcome_count + delta.outcome_count
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      queue_name,
+      rang_hour,
+      rang_hour_anchor,
+      row_count,
+      lost_count_if,
+      talk_total_count,
+      talk_total_sum,
+      answered_pct_count,
+      answered_pct_sum,
+      outcome_count
+    )
+    VALUES (
+      delta.queue_name,
+      delta.rang_hour,
+      delta.rang_hour_anchor,
+      delta.row_count,
+      delta.lost_count_if,
+      delta.talk_total_count,
+      delta.talk_total_sum,
+      delta.answered_pct_count,
+      delta.answered_pct_sum,
+      delta.outcome_count
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK hourly_calls__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW hourly_calls
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"HOURLY_CALLS","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(queue_name AS VARCHAR) AS queue_name,
+    CAST(rang_hour AS TIMESTAMP_NTZ) AS rang_hour,
+    CAST(row_count AS NUMBER(18,0)) AS calls,
+    CAST(lost_count_if AS NUMBER(18,0)) AS lost,
+    CAST(IFF(talk_total_count = 0, NULL, talk_total_sum) AS NUMBER(21,0)) AS talk_total,
+    CAST(ROUND(100 * IFF(answered_pct_count = 0, NULL, answered_pct_sum) / NULLIF(outcome_count, 0), 1) AS NUMBER(18,1)) AS answered_pct,
+    CAST(CASE WHEN row_count >= 200 THEN 'busy' ELSE 'calm' END AS VARCHAR) AS load_band
+  FROM hourly_calls__firn1_state;

@@ -1,0 +1,171 @@
+-- Record the changes to a source.
+CREATE STREAM kitchen_inspections__firn1_stream
+  ON TABLE kitchen_visits
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"KITCHEN_INSPECTIONS","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE kitchen_inspections__firn1_state (
+  kitchen_id NUMBER(38,0),
+  kitchen_id_anchor NUMBER(38,0),
+  row_count NUMBER(18,0),
+  score_median NUMBER(8,4),
+  score_max_by NUMBER(5,1),
+  finding_listagg_distinct VARCHAR
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"KITCHEN_INSPECTIONS","generation":1,"meaning":{"columns":"14e0af0664380e6f","filter":"f120b58686316db2","having":"929d6c9694389dbc","keys":"f7f99a85d6409fa0","sources":"56c2fd4f8b9fdac3"},"published":true}'
+AS
+  SELECT
+    ranked.kitchen_id,
+    COALESCE(ranked.kitchen_id, 0) AS kitchen_id_anchor,
+    COUNT(*) AS row_count,
+    MEDIAN(ranked.score) AS score_median,
+    MAX(IFF(ranked.visited_at = ranked.max_in_group, ranked.score, NULL)) AS score_max_by,
+    LISTAGG(DISTINCT ranked.finding, '|') WITHIN GROUP (ORDER BY ranked.finding NULLS LAST) AS finding_listagg_distinct
+  FROM (
+    SELECT
+      kitchen_id,
+      score,
+      visited_at,
+      finding,
+      MAX(visited_at) OVER (PARTITION BY kitchen_id) AS max_in_group
+    FROM kitchen_inspections__firn1_stream
+  ) AS ranked
+  GROUP BY ranked.kitchen_id
+  ORDER BY kitchen_id_anchor;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK kitchen_inspections__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"KITCHEN_INSPECTIONS","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('kitchen_inspections__firn1_stream')
+AS
+  MERGE INTO kitchen_inspections__firn1_state AS state
+  USING (
+    WITH kitchen_visits_changes AS (
+      SELECT
+        kitchen_id,
+        score,
+        visited_at,
+        finding,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM kitchen_inspections__firn1_stream
+      GROUP BY kitchen_id, score, visited_at, finding
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    batch AS (
+      SELECT kitchen_id, weight
+      FROM kitchen_visits_changes
+    ),
+    totals AS (
+      SELECT
+        kitchen_id,
+        COALESCE(kitchen_id, 0) AS kitchen_id_anchor,
+        SUM(weight) AS row_count
+      FROM batch
+      GROUP BY kitchen_id
+    ),
+    bounds AS (
+      SELECT
+        MIN(kitchen_id) AS low,
+        MAX(kitchen_id) AS high,
+        COUNT(*) > COUNT(kitchen_id) AS has_null
+      FROM totals
+    ),
+    nearby AS (
+      SELECT
+        kitchen_visits.kitchen_id,
+        kitchen_visits.score,
+        kitchen_visits.visited_at,
+        kitchen_visits.finding
+      FROM kitchen_visits
+      JOIN bounds
+        ON kitchen_visits.kitchen_id >= bounds.low
+        AND kitchen_visits.kitchen_id <= bounds.high
+      UNION ALL
+      SELECT
+        kitchen_visits.kitchen_id,
+        kitchen_visits.score,
+        kitchen_visits.visited_at,
+        kitchen_visits.finding
+      FROM kitchen_visits
+      JOIN bounds
+        ON kitchen_visits.kitchen_id IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        ranked.kitchen_id,
+        MEDIAN(ranked.score) AS score_median,
+        MAX(IFF(ranked.visited_at = ranked.max_in_group, ranked.score, NULL)) AS score_max_by,
+        LISTAGG(DISTINCT ranked.finding, '|') WITHIN GROUP (ORDER BY ranked.finding NULLS LAST) AS finding_listagg_distinct
+      FROM (
+        SELECT
+          kitchen_visits.kitchen_id,
+          kitchen_visits.score,
+          kitchen_visits.visited_at,
+          kitchen_visits.finding,
+          MAX(kitchen_visits.visited_at) OVER (PARTITION BY kitchen_visits.kitchen_id) AS max_in_group
+        FROM nearby AS kitchen_visits
+        JOIN totals ON kitchen_visits.kitchen_id IS NOT DISTINCT FROM totals.kitchen_id
+      ) AS ranked
+      GROUP BY ranked.kitchen_id
+    )
+    SELECT
+      totals.kitchen_id,
+      totals.kitchen_id_anchor,
+      totals.row_count,
+      rescanned.score_median,
+      rescanned.score_max_by,
+      rescanned.finding_listagg_distinct
+    FROM totals
+    LEFT JOIN rescanned ON rescanned.kitchen_id IS NOT DISTINCT FROM totals.kitchen_id
+  ) AS delta
+  ON state.kitchen_id IS NOT DISTINCT FROM delta.kitchen_id
+    AND state.kitchen_id_anchor = delta.kitchen_id_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.score_median IS DISTINCT FROM state.score_median
+    OR delta.score_max_by IS DISTINCT FROM state.score_max_by
+    OR delta.finding_listagg_distinct IS DISTINCT FROM state.finding_listagg_distinct
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    score_median = delta.score_median,
+    score_max_by = delta.score_max_by,
+    finding_listagg_distinct = delta.finding_listagg_distinct
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      kitchen_id,
+      kitchen_id_anchor,
+      row_count,
+      score_median,
+      score_max_by,
+      finding_listagg_distinct
+    )
+    VALUES (
+      delta.kitchen_id,
+      delta.kitchen_id_anchor,
+      delta.row_count,
+      delta.score_median,
+      delta.score_max_by,
+      delta.finding_listagg_distinct
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK kitchen_inspections__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW kitchen_inspections
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"KITCHEN_INSPECTIONS","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(kitchen_id AS NUMBER(38,0)) AS kitchen_id,
+    CAST(score_median AS NUMBER(8,4)) AS typical_score,
+    CAST(score_max_by AS NUMBER(5,1)) AS newest_score,
+    CAST(finding_listagg_distinct AS VARCHAR) AS findings
+  FROM kitchen_inspections__firn1_state
+  WHERE row_count >= 3;

@@ -1,0 +1,282 @@
+-- Record the changes to a source.
+CREATE STREAM member_profiles__firn1_stream
+  ON TABLE members
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"MEMBER_PROFILES","generation":1}';
+
+-- Record the changes to a source.
+CREATE STREAM member_profiles__firn1_stream2
+  ON TABLE loans
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"MEMBER_PROFILES","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE member_profiles__firn1_state (
+  member_id NUMBER(38,0),
+  branch VARCHAR,
+  member_id_anchor NUMBER(38,0),
+  row_count NUMBER(18,0),
+  loan_id_count NUMBER(18,0),
+  fine_count NUMBER(18,0),
+  fine_sum NUMBER(20,2),
+  lent_on_min DATE,
+  lent_on_max DATE
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"MEMBER_PROFILES","generation":1,"meaning":{"columns":"b8eb5c601e9728ef","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"3ca04777698baa28","sources":"3fc151908fb2ed13"},"published":true}'
+AS
+  SELECT
+    m.member_id,
+    m.branch,
+    COALESCE(m.member_id, 0) AS member_id_anchor,
+    COUNT(*) AS row_count,
+    COUNT(l.loan_id) AS loan_id_count,
+    COUNT(l.fine) AS fine_count,
+    COALESCE(SUM(l.fine), 0) AS fine_sum,
+    MIN(l.lent_on) AS lent_on_min,
+    MAX(l.lent_on) AS lent_on_max
+  FROM member_profiles__firn1_stream AS m
+  LEFT JOIN member_profiles__firn1_stream2 AS l ON l.member_id = m.member_id
+  GROUP BY m.member_id, m.branch
+  ORDER BY member_id_anchor, branch;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK member_profiles__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"MEMBER_PROFILES","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('member_profiles__firn1_stream')
+    OR SYSTEM$STREAM_HAS_DATA('member_profiles__firn1_stream2')
+AS
+  MERGE INTO member_profiles__firn1_state AS state
+  USING (
+    WITH members_changes AS (
+      SELECT member_id, branch, SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM member_profiles__firn1_stream
+      GROUP BY member_id, branch
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    loans_changes AS (
+      SELECT
+        loan_id,
+        fine,
+        lent_on,
+        member_id,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM member_profiles__firn1_stream2
+      GROUP BY loan_id, fine, lent_on, member_id
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    l_pairs AS (
+      SELECT
+        l_2.member_id,
+        l_2.branch,
+        l.loan_id,
+        l.fine,
+        l.lent_on,
+        SUM(l_2.weight) AS copies,
+        l.weight
+      FROM (
+        SELECT m.member_id, m.branch, 1 AS weight
+        FROM members AS m
+        UNION ALL
+        SELECT member_id, branch, -weight
+        FROM members_changes
+      ) AS l_2
+      JOIN loans_changes AS l ON l.member_id = l_2.member_id
+      GROUP BY
+        l_2.member_id,
+        l_2.branch,
+        l.loan_id,
+        l.fine,
+        l.lent_on,
+        l.member_id,
+        l.weight
+      HAVING SUM(l_2.weight) <> 0
+    ),
+    l_reached AS (
+      SELECT member_id, branch, copies, SUM(weight) AS gained
+      FROM l_pairs
+      GROUP BY member_id, branch, copies
+      HAVING SUM(weight) <> 0
+    ),
+    with_l AS (
+      SELECT l_2.member_id, l_2.branch, l.loan_id, l.fine, l.lent_on, l_2.weight
+      FROM members_changes AS l_2
+      LEFT JOIN loans AS l ON l.member_id = l_2.member_id
+      UNION ALL
+      SELECT member_id, branch, loan_id, fine, lent_on, copies * weight AS weight
+      FROM l_pairs
+      UNION ALL
+      SELECT
+        l_2.member_id,
+        l_2.branch,
+        NULL AS loan_id,
+        NULL AS fine,
+        NULL AS lent_on,
+        l_2.copies * (IFF(COUNT(l.present) = 0, 1, 0) - IFF(COUNT(l.present) = l_2.gained, 1, 0)) AS weight
+      FROM l_reached AS l_2
+      LEFT JOIN (
+        SELECT member_id, TRUE AS present
+        FROM loans
+      ) AS l ON l.member_id = l_2.member_id
+      GROUP BY l_2.member_id, l_2.branch, l_2.copies, l_2.gained
+    ),
+    netted AS (
+      SELECT member_id, branch, loan_id, fine, lent_on, SUM(with_l.weight) AS weight
+      FROM with_l
+      GROUP BY member_id, branch, loan_id, fine, lent_on
+      HAVING SUM(with_l.weight) <> 0
+    ),
+    batch AS (
+      SELECT member_id, branch, loan_id, fine, lent_on, weight
+      FROM netted
+    ),
+    totals AS (
+      SELECT
+        member_id,
+        branch,
+        COALESCE(member_id, 0) AS member_id_anchor,
+        SUM(weight) AS row_count,
+        SUM(IFF(loan_id IS NULL, 0, weight)) AS loan_id_count,
+        SUM(IFF(fine IS NULL, 0, weight)) AS fine_count,
+        COALESCE(SUM(weight * fine), 0) AS fine_sum,
+        MIN(IFF(weight > 0, lent_on, NULL)) AS lent_on_min,
+        MIN(IFF(weight < 0, lent_on, NULL)) AS lent_on_min_gone,
+        MAX(IFF(weight > 0, lent_on, NULL)) AS lent_on_max,
+        MAX(IFF(weight < 0, lent_on, NULL)) AS lent_on_max_gone
+      FROM batch
+      GROUP BY member_id, branch
+    ),
+    candidates AS (
+      SELECT
+        totals.member_id,
+        totals.branch,
+        totals.member_id_anchor,
+        totals.row_count,
+        totals.loan_id_count,
+        totals.fine_count,
+        totals.fine_sum,
+        LEAST_IGNORE_NULLS(state.lent_on_min, totals.lent_on_min) AS lent_on_min,
+        GREATEST_IGNORE_NULLS(state.lent_on_max, totals.lent_on_max) AS lent_on_max,
+        (
+          totals.lent_on_min_gone <= LEAST_IGNORE_NULLS(state.lent_on_min, totals.lent_on_min)
+          OR totals.lent_on_max_gone >= GREATEST_IGNORE_NULLS(state.lent_on_max, totals.lent_on_max)
+        ) AS is_stale
+      FROM totals
+      LEFT JOIN member_profiles__firn1_state AS state
+        ON state.member_id IS NOT DISTINCT FROM totals.member_id
+        AND state.branch IS NOT DISTINCT FROM totals.branch
+        AND state.member_id_anchor = totals.member_id_anchor
+    ),
+    stale AS (
+      SELECT member_id, branch
+      FROM candidates
+      WHERE is_stale
+    ),
+    bounds AS (
+      SELECT
+        MIN(member_id) AS low,
+        MAX(member_id) AS high,
+        COUNT(*) > COUNT(member_id) AS has_null
+      FROM stale
+    ),
+    nearby AS (
+      SELECT m.member_id, m.branch
+      FROM members AS m
+      JOIN bounds
+        ON m.member_id >= bounds.low
+        AND m.member_id <= bounds.high
+      UNION ALL
+      SELECT m.member_id, m.branch
+      FROM members AS m
+      JOIN bounds
+        ON m.member_id IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        m.member_id,
+        m.branch,
+        MIN(l.lent_on) AS lent_on_min,
+        MAX(l.lent_on) AS lent_on_max
+      FROM nearby AS m
+      LEFT JOIN loans AS l ON l.member_id = m.member_id
+      JOIN stale
+        ON m.member_id IS NOT DISTINCT FROM stale.member_id
+        AND m.branch IS NOT DISTINCT FROM stale.branch
+      GROUP BY m.member_id, m.branch
+    )
+    SELECT
+      candidates.member_id,
+      candidates.branch,
+      candidates.member_id_anchor,
+      candidates.row_count,
+      candidates.loan_id_count,
+      candidates.fine_count,
+      candidates.fine_sum,
+      IFF(candidates.is_stale, rescanned.lent_on_min, candidates.lent_on_min) AS lent_on_min,
+      IFF(candidates.is_stale, rescanned.lent_on_max, candidates.lent_on_max) AS lent_on_max
+    FROM candidates
+    LEFT JOIN rescanned
+      ON rescanned.member_id IS NOT DISTINCT FROM candidates.member_id
+      AND rescanned.branch IS NOT DISTINCT FROM candidates.branch
+  ) AS delta
+  ON state.member_id IS NOT DISTINCT FROM delta.member_id
+    AND state.branch IS NOT DISTINCT FROM delta.branch
+    AND state.member_id_anchor = delta.member_id_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.loan_id_count <> 0
+    OR delta.fine_count <> 0
+    OR delta.fine_sum <> 0
+    OR delta.lent_on_min IS DISTINCT FROM state.lent_on_min
+    OR delta.lent_on_max IS DISTINCT FROM state.lent_on_max
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    loan_id_count = state.loan_id_count + delta.loan_id_count,
+    fine_count = state.fine_count + delta.fine_count,
+    fine_sum = state.fine_sum + delta.fine_sum,
+    lent_on_min = delta.lent_on_min,
+    lent_on_max = delta.lent_on_max
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      member_id,
+      branch,
+      member_id_anchor,
+      row_count,
+      loan_id_count,
+      fine_count,
+      fine_sum,
+      lent_on_min,
+      lent_on_max
+    )
+    VALUES (
+      delta.member_id,
+      delta.branch,
+      delta.member_id_anchor,
+      delta.row_count,
+      delta.loan_id_count,
+      delta.fine_count,
+      delta.fine_sum,
+      delta.lent_on_min,
+      delta.lent_on_max
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK member_profiles__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW member_profiles
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"MEMBER_PROFILES","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(member_id AS NUMBER(38,0)) AS member_id,
+    CAST(branch AS VARCHAR) AS branch,
+    CAST(loan_id_count AS NUMBER(18,0)) AS loan_count,
+    CAST(COALESCE(IFF(fine_count = 0, NULL, fine_sum), 0) AS NUMBER(20,2)) AS fines,
+    CAST(lent_on_min AS DATE) AS first_loan,
+    CAST(lent_on_max AS DATE) AS latest_loan
+  FROM member_profiles__firn1_state;

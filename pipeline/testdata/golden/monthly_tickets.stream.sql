@@ -1,0 +1,102 @@
+-- Record the changes to a source.
+CREATE STREAM monthly_tickets__firn1_stream
+  ON TABLE repair_tickets
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"MONTHLY_TICKETS","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE monthly_tickets__firn1_state (
+  opened_month DATE,
+  stage VARCHAR,
+  opened_month_anchor DATE,
+  row_count NUMBER(18,0),
+  net_quoted_count NUMBER(18,0),
+  net_quoted_sum NUMBER(25,2)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"MONTHLY_TICKETS","generation":1,"meaning":{"columns":"86d919b3966bca9b","filter":"b31d8e2bfca9ba56","having":"224c9ed34e4ec9e4","keys":"64f212537dd9bc25","sources":"196a63e412867f55"},"published":true}'
+AS
+  SELECT
+    CAST(DATE_TRUNC('MONTH', opened_at) AS DATE) AS opened_month,
+    stage,
+    COALESCE(CAST(DATE_TRUNC('MONTH', opened_at) AS DATE), CAST('1970-01-01' AS DATE)) AS opened_month_anchor,
+    COUNT(*) AS row_count,
+    COUNT(quote - COALESCE(rebate, 0)) AS net_quoted_count,
+    COALESCE(SUM(quote - COALESCE(rebate, 0)), 0) AS net_quoted_sum
+  FROM monthly_tickets__firn1_stream
+  WHERE NOT is_drill
+  GROUP BY CAST(DATE_TRUNC('MONTH', opened_at) AS DATE), stage
+  ORDER BY opened_month_anchor, stage;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK monthly_tickets__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"MONTHLY_TICKETS","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('monthly_tickets__firn1_stream')
+AS
+  MERGE INTO monthly_tickets__firn1_state AS state
+  USING (
+    WITH batch AS (
+      SELECT
+        CAST(DATE_TRUNC('MONTH', opened_at) AS DATE) AS opened_month,
+        stage,
+        quote - COALESCE(rebate, 0) AS net_quoted_count_input,
+        IFF(METADATA$ACTION = 'INSERT', 1, -1) AS weight
+      FROM monthly_tickets__firn1_stream
+      WHERE NOT is_drill
+    )
+    SELECT
+      opened_month,
+      stage,
+      COALESCE(opened_month, CAST('1970-01-01' AS DATE)) AS opened_month_anchor,
+      SUM(weight) AS row_count,
+      SUM(IFF(net_quoted_count_input IS NULL, 0, weight)) AS net_quoted_count,
+      COALESCE(SUM(weight * net_quoted_count_input), 0) AS net_quoted_sum
+    FROM batch
+    GROUP BY opened_month, stage
+  ) AS delta
+  ON state.opened_month IS NOT DISTINCT FROM delta.opened_month
+    AND state.stage IS NOT DISTINCT FROM delta.stage
+    AND state.opened_month_anchor = delta.opened_month_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.net_quoted_count <> 0
+    OR delta.net_quoted_sum <> 0
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    net_quoted_count = state.net_quoted_count + delta.net_quoted_count,
+    net_quoted_sum = state.net_quoted_sum + delta.net_quoted_sum
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      opened_month,
+      stage,
+      opened_month_anchor,
+      row_count,
+      net_quoted_count,
+      net_quoted_sum
+    )
+    VALUES (
+      delta.opened_month,
+      delta.stage,
+      delta.opened_month_anchor,
+      delta.row_count,
+      delta.net_quoted_count,
+      delta.net_quoted_sum
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK monthly_tickets__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW monthly_tickets
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"MONTHLY_TICKETS","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(opened_month AS DATE) AS opened_month,
+    CAST(stage AS VARCHAR) AS stage,
+    CAST(row_count AS NUMBER(18,0)) AS tickets,
+    CAST(IFF(net_quoted_count = 0, NULL, net_quoted_sum) AS NUMBER(25,2)) AS net_quoted
+  FROM monthly_tickets__firn1_state;

@@ -1,0 +1,83 @@
+-- Record the changes to a source.
+CREATE STREAM wallet_balances__firn1_stream
+  ON TABLE wallet_postings
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"WALLET_BALANCES","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE wallet_balances__firn1_state (
+  wallet_id NUMBER(38,0),
+  wallet_id_anchor NUMBER(38,0),
+  row_count NUMBER(18,0),
+  points_count NUMBER(18,0),
+  points_sum NUMBER(30,2)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"WALLET_BALANCES","generation":1,"meaning":{"columns":"e12d6a3cc1947426","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"ae3b3c234684f449","sources":"f69d0d3a47d43387"},"published":true}'
+AS
+  SELECT
+    wallet_id,
+    COALESCE(wallet_id, 0) AS wallet_id_anchor,
+    COUNT(*) AS row_count,
+    COUNT(points) AS points_count,
+    COALESCE(SUM(points), 0) AS points_sum
+  FROM wallet_balances__firn1_stream
+  GROUP BY wallet_id
+  ORDER BY wallet_id_anchor;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK wallet_balances__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"WALLET_BALANCES","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('wallet_balances__firn1_stream')
+AS
+  MERGE INTO wallet_balances__firn1_state AS state
+  USING (
+    WITH batch AS (
+      SELECT wallet_id, points, IFF(METADATA$ACTION = 'INSERT', 1, -1) AS weight
+      FROM wallet_balances__firn1_stream
+    )
+    SELECT
+      wallet_id,
+      COALESCE(wallet_id, 0) AS wallet_id_anchor,
+      SUM(weight) AS row_count,
+      SUM(IFF(points IS NULL, 0, weight)) AS points_count,
+      COALESCE(SUM(weight * points), 0) AS points_sum
+    FROM batch
+    GROUP BY wallet_id
+  ) AS delta
+  ON state.wallet_id IS NOT DISTINCT FROM delta.wallet_id
+    AND state.wallet_id_anchor = delta.wallet_id_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.points_count <> 0
+    OR delta.points_sum <> 0
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    points_count = state.points_count + delta.points_count,
+    points_sum = state.points_sum + delta.points_sum
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (wallet_id, wallet_id_anchor, row_count, points_count, points_sum)
+    VALUES (
+      delta.wallet_id,
+      delta.wallet_id_anchor,
+      delta.row_count,
+      delta.points_count,
+      delta.points_sum
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK wallet_balances__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW wallet_balances
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"WALLET_BALANCES","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(wallet_id AS NUMBER(38,0)) AS wallet_id,
+    CAST(row_count AS NUMBER(18,0)) AS postings,
+    CAST(IFF(points_count = 0, NULL, points_sum) AS NUMBER(30,2)) AS balance
+  FROM wallet_balances__firn1_state;
