@@ -46,6 +46,15 @@ func (s Source) isJoinEquality(condition *expr.Expr) bool {
 	return s.isOnlyTableOf(own) && other.Has(expr.Columns) && !slices.Contains(tablesOf(other), s.Alias)
 }
 
+// isFixedByJoin reports whether all the partners that one row finds in s agree on column.
+func (s Source) isFixedByJoin(column *expr.Expr) bool {
+	return slices.ContainsFunc(s.On.Conjuncts(), func(condition *expr.Expr) bool {
+		// Across kinds, values that differ can equal the same one: '1' and '01'.
+		return s.isJoinEquality(condition) && slices.ContainsFunc(condition.Args, column.Equal) &&
+			condition.Args[0].Type.Kind == condition.Args[1].Type.Kind
+	})
+}
+
 // isSafeOnAnyPair reports whether condition can be tested on rows that never
 // existed together: whatever can fail in it reads one table, and so one real row.
 func isSafeOnAnyPair(condition *expr.Expr) bool {

@@ -82,7 +82,9 @@ func (d *Definition) groupKeys() []*expr.Expr {
 	if !d.hasCopies() {
 		for _, s := range d.Sources {
 			for _, c := range s.unique {
-				keys.Add(expr.Column(expr.Ref{Table: s.Alias, Name: c.Name}, c.Type))
+				if column := expr.Column(expr.Ref{Table: s.Alias, Name: c.Name}, c.Type); !s.isFixedByJoin(column) {
+					keys.Add(column)
+				}
 			}
 		}
 	}

@@ -213,39 +213,29 @@ CREATE STREAM route_margins__firn1_stream2
 
 -- Fill the state and consume the streams in one statement, so that each row counts once.
 CREATE TABLE route_margins__firn1_state (
-  route_code_2 VARCHAR,
-  sailed_on_2 DATE,
+  route_code VARCHAR,
+  sailed_on DATE,
   taken NUMBER(22,2),
   spent NUMBER(22,2),
-  route_code_3 VARCHAR,
-  sailed_on_3 DATE,
-  sailed_on_2_anchor DATE,
+  sailed_on_anchor DATE,
   row_count NUMBER(18,0)
 )
   DEFAULT_DDL_COLLATION = ''
   COMMENT = 'firn:{"layout":1,"role":"state","of":"ROUTE_MARGINS","generation":1,"meaning":{"columns":"1b9257a6cbe8b184","filter":"f120b58686316db2","having":"224c9ed34e4ec9e4","keys":"f120b58686316db2","sources":"84a26e9c27475f72"},"published":true}'
 AS
   SELECT
-    t.route_code AS route_code_2,
-    t.sailed_on AS sailed_on_2,
+    t.route_code,
+    t.sailed_on,
     t.taken,
     o.spent,
-    o.route_code AS route_code_3,
-    o.sailed_on AS sailed_on_3,
-    COALESCE(t.sailed_on, CAST('1970-01-01' AS DATE)) AS sailed_on_2_anchor,
+    COALESCE(t.sailed_on, CAST('1970-01-01' AS DATE)) AS sailed_on_anchor,
     COUNT(*) AS row_count
   FROM route_margins__firn1_stream AS t
   LEFT JOIN route_margins__firn1_stream2 AS o
     ON o.route_code = t.route_code
     AND o.sailed_on = t.sailed_on
-  GROUP BY t.route_code, t.sailed_on, t.taken, o.spent, o.route_code, o.sailed_on
-  ORDER BY
-    sailed_on_2_anchor,
-    route_code_2,
-    taken,
-    spent,
-    route_code_3,
-    sailed_on_3;
+  GROUP BY t.route_code, t.sailed_on, t.taken, o.spent
+  ORDER BY sailed_on_anchor, route_code, taken, spent;
 
 -- Merge the changes into the state, whenever there are any.
 CREATE TASK route_margins__firn1_task
@@ -283,8 +273,6 @@ AS
         l.sailed_on,
         l.taken,
         o.spent,
-        o.route_code AS o_route_code,
-        o.sailed_on AS o_sailed_on,
         SUM(l.weight) AS copies,
         o.weight
       FROM (
@@ -314,27 +302,13 @@ AS
       HAVING SUM(weight) <> 0
     ),
     with_o AS (
-      SELECT
-        l.route_code,
-        l.sailed_on,
-        l.taken,
-        o.spent,
-        o.route_code AS o_route_code,
-        o.sailed_on AS o_sailed_on,
-        l.weight
+      SELECT l.route_code, l.sailed_on, l.taken, o.spent, l.weight
       FROM route_margins__stage_takings_changes AS l
       LEFT JOIN route_margins__stage_outlay AS o
         ON o.route_code = l.route_code
         AND o.sailed_on = l.sailed_on
       UNION ALL
-      SELECT
-        route_code,
-        sailed_on,
-        taken,
-        spent,
-        o_route_code,
-        o_sailed_on,
-        copies * weight AS weight
+      SELECT route_code, sailed_on, taken, spent, copies * weight AS weight
       FROM o_pairs
       UNION ALL
       SELECT
@@ -342,8 +316,6 @@ AS
         l.sailed_on,
         l.taken,
         NULL AS spent,
-        NULL AS o_route_code,
-        NULL AS o_sailed_on,
         l.copies * (IFF(COUNT(o.present) = 0, 1, 0) - IFF(COUNT(o.present) = l.gained, 1, 0)) AS weight
       FROM o_reached AS l
       LEFT JOIN (
@@ -353,70 +325,41 @@ AS
       GROUP BY l.route_code, l.sailed_on, l.taken, l.copies, l.gained
     ),
     netted AS (
-      SELECT
-        route_code,
-        sailed_on,
-        taken,
-        spent,
-        o_route_code,
-        o_sailed_on,
-        SUM(with_o.weight) AS weight
+      SELECT route_code, sailed_on, taken, spent, SUM(with_o.weight) AS weight
       FROM with_o
-      GROUP BY route_code, sailed_on, taken, spent, o_route_code, o_sailed_on
+      GROUP BY route_code, sailed_on, taken, spent
       HAVING SUM(with_o.weight) <> 0
     ),
     batch AS (
-      SELECT
-        route_code AS route_code_2,
-        sailed_on AS sailed_on_2,
-        taken,
-        spent,
-        o_route_code AS route_code_3,
-        o_sailed_on AS sailed_on_3,
-        weight
+      SELECT route_code, sailed_on, taken, spent, weight
       FROM netted
     )
     SELECT
-      route_code_2,
-      sailed_on_2,
+      route_code,
+      sailed_on,
       taken,
       spent,
-      route_code_3,
-      sailed_on_3,
-      COALESCE(sailed_on_2, CAST('1970-01-01' AS DATE)) AS sailed_on_2_anchor,
+      COALESCE(sailed_on, CAST('1970-01-01' AS DATE)) AS sailed_on_anchor,
       SUM(weight) AS row_count
     FROM batch
-    GROUP BY route_code_2, sailed_on_2, taken, spent, route_code_3, sailed_on_3
+    GROUP BY route_code, sailed_on, taken, spent
   ) AS delta
-  ON state.route_code_2 IS NOT DISTINCT FROM delta.route_code_2
-    AND state.sailed_on_2 IS NOT DISTINCT FROM delta.sailed_on_2
+  ON state.route_code IS NOT DISTINCT FROM delta.route_code
+    AND state.sailed_on IS NOT DISTINCT FROM delta.sailed_on
     AND state.taken IS NOT DISTINCT FROM delta.taken
     AND state.spent IS NOT DISTINCT FROM delta.spent
-    AND state.route_code_3 IS NOT DISTINCT FROM delta.route_code_3
-    AND state.sailed_on_3 IS NOT DISTINCT FROM delta.sailed_on_3
-    AND state.sailed_on_2_anchor = delta.sailed_on_2_anchor
+    AND state.sailed_on_anchor = delta.sailed_on_anchor
   WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
   WHEN MATCHED AND delta.row_count <> 0 THEN UPDATE SET
     row_count = state.row_count + delta.row_count
   WHEN NOT MATCHED AND delta.row_count > 0 THEN
-    INSERT (
-      route_code_2,
-      sailed_on_2,
-      taken,
-      spent,
-      route_code_3,
-      sailed_on_3,
-      sailed_on_2_anchor,
-      row_count
-    )
+    INSERT (route_code, sailed_on, taken, spent, sailed_on_anchor, row_count)
     VALUES (
-      delta.route_code_2,
-      delta.sailed_on_2,
+      delta.route_code,
+      delta.sailed_on,
       delta.taken,
       delta.spent,
-      delta.route_code_3,
-      delta.sailed_on_3,
-      delta.sailed_on_2_anchor,
+      delta.sailed_on_anchor,
       delta.row_count
     );
 
@@ -428,12 +371,12 @@ CREATE VIEW route_margins
   COMMENT = 'firn:{"layout":1,"role":"target","of":"ROUTE_MARGINS","generation":1,"renderer":1,"no_stream":true}'
 AS
   SELECT
-    CAST(route_code_2 AS VARCHAR) AS route_code,
-    CAST(sailed_on_2 AS DATE) AS sailed_on,
+    CAST(route_code AS VARCHAR) AS route_code,
+    CAST(sailed_on AS DATE) AS sailed_on,
     CAST(taken - COALESCE(spent, 0) AS NUMBER(23,2)) AS margin,
     CAST(AVG(taken - COALESCE(spent, 0)) OVER (
-      PARTITION BY route_code_2
-      ORDER BY sailed_on_2 NULLS LAST, taken NULLS LAST, spent NULLS LAST
+      PARTITION BY route_code
+      ORDER BY sailed_on NULLS LAST, taken NULLS LAST, spent NULLS LAST
       ROWS BETWEEN 6 PRECEDING AND CURRENT ROW
     ) AS NUMBER(38,8)) AS margin_trend
   FROM route_margins__firn1_state;
