@@ -22,11 +22,21 @@ type Engine struct {
 // An Option changes how [Open] sets an engine up.
 type Option func(*settings)
 
-type settings struct{ start time.Time }
+type settings struct {
+	start   time.Time
+	profile bool
+}
 
 // StartAt sets the clock's first reading. The default is the real time, to the second.
 func StartAt(t time.Time) Option {
 	return func(s *settings) { s.start = t }
+}
+
+// Profile makes GET_QUERY_OPERATOR_STATS report the rows that a statement read
+// from each table. Statements take a little longer, and queries no longer run
+// side by side.
+func Profile() Option {
+	return func(s *settings) { s.profile = true }
 }
 
 // Open starts an empty engine. Sessions begin in the database LOCAL and the
@@ -42,7 +52,7 @@ func Open(opts ...Option) (*Engine, error) {
 	if year := s.start.UTC().Year(); year < 1971 || year > 9000 {
 		return nil, fmt.Errorf("local: cannot start at %s: the year must be from 1971 to 9000", s.start)
 	}
-	a, err := account.Open(s.start)
+	a, err := account.Open(s.start, s.profile)
 	if err != nil {
 		return nil, fmt.Errorf("local: starting DuckDB: %w", err)
 	}

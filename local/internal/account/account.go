@@ -38,6 +38,7 @@ type Account struct {
 	closing   chan struct{}
 	store     *store.Store
 	clock     clock
+	profiling bool
 
 	root       *container // holds the databases
 	unlisted   map[syntax.Scope]*header
@@ -51,16 +52,24 @@ type Account struct {
 	taskRuns      histories[taskRun]
 	refreshes     histories[refreshRun]
 	alertRuns     histories[alertRun]
+	queries       []queryRun
 	notifications []Notification
 }
 
 // Open returns an account with one database and one schema, whose clock reads start.
-func Open(start time.Time) (*Account, error) {
+// With profile it keeps the table scans of each statement.
+func Open(start time.Time, profile bool) (*Account, error) {
 	s, err := store.Open(context.Background(), translate.Install)
 	if err != nil {
 		return nil, err
 	}
+	if profile {
+		if err := s.Profile(context.Background()); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
 	a := &Account{
+		profiling:  profile,
 		lock:       make(mutex, 1),
 		advancing:  make(mutex, 1),
 		closing:    make(chan struct{}),

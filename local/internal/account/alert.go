@@ -88,7 +88,7 @@ func (sc *scope) executeAlert(name dialect.Name) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return status("Alert %s is scheduled to run immediately.", al.name.Stored()), sc.runAlert(sc.ctx, al, sc.now, "EXECUTE ALERT")
+	return status("Alert %s is scheduled to run immediately.", al.name.Stored()), sc.runAlert(sc.ctx, al, sc.clock.stamp(), "EXECUTE ALERT")
 }
 
 // runAlert records the run's outcome. An error means that it was interrupted.

@@ -173,12 +173,12 @@ func (sc *scope) container(kind syntax.Kind, name dialect.Name) (*container, err
 func (sc *scope) parentOf(kind syntax.Kind, name dialect.Name) (*container, error) {
 	outer := dialect.Name{Schema: name.Database, Object: name.Schema}
 	switch kind {
-	case syntax.KindDatabase, syntax.KindRole:
+	case syntax.KindDatabase, syntax.KindRole, syntax.KindWarehouse:
 		if !outer.IsZero() {
 			return nil, errMissing(kind, displayName(name))
 		}
 		return sc.root, nil
-	case syntax.KindSchema:
+	case syntax.KindSchema, syntax.KindDatabaseRole:
 		return sc.container(syntax.KindDatabase, outer)
 	default:
 		return sc.container(syntax.KindSchema, outer)

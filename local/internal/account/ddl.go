@@ -89,7 +89,7 @@ func (sc *scope) create(kind syntax.Kind, c syntax.Create, build func(header) (o
 	if err != nil {
 		return nil, err
 	}
-	h.grants = slices.Clone(h.parent.futureGrants[kind])
+	h.grants = h.parent.grantsAhead(kind)
 	old := h.parent.objects[h.slot()]
 	switch {
 	case old == nil:
@@ -127,7 +127,7 @@ func (sc *scope) createNamed(st *syntax.CreateNamed) (*Result, error) {
 		return nil, unsupported("cloning a %s", lower(st.Kind))
 	case st.Kind == syntax.KindSchema && st.Name.Object == informationSchema:
 		return nil, codeExists.compile("Object '%s' already exists.", informationSchema.Stored())
-	case st.Kind == syntax.KindRole:
+	case st.Kind == syntax.KindRole || st.Kind == syntax.KindDatabaseRole || st.Kind == syntax.KindWarehouse:
 		return sc.create(st.Kind, st.Create, func(h header) (object, error) { return &h, nil })
 	case st.Kind != syntax.KindSchema && st.Kind != syntax.KindDatabase:
 		return nil, unsupported("CREATE %s; it accepts any name for one", st.Kind)
@@ -148,7 +148,8 @@ func (sc *scope) existing(kind syntax.Kind, name dialect.Name) (object, error) {
 	case syntax.KindAccount:
 		return sc.root, nil
 	case syntax.KindDatabase, syntax.KindSchema, syntax.KindTable, syntax.KindView, syntax.KindDynamicTable,
-		syntax.KindStream, syntax.KindTask, syntax.KindAlert, syntax.KindProcedure, syntax.KindRole:
+		syntax.KindStream, syntax.KindTask, syntax.KindAlert, syntax.KindProcedure,
+		syntax.KindRole, syntax.KindDatabaseRole, syntax.KindWarehouse:
 		return find[object](sc, kind, name)
 	default:
 		return nil, unsupported("%ss", lower(kind))

@@ -2,7 +2,6 @@ package account
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"github.com/firn/firn/dialect"
@@ -42,12 +41,9 @@ func (sc *scope) describeColumns(o object) *Result {
 	var records []record
 	for _, c := range shapeOf(o).columns {
 		r := record{
-			"name": c.Name.Stored(), "type": spellType(c.Type), "kind": "COLUMN", "null?": choose(c.notNull, "N", "Y"),
+			"name": c.Name.Stored(), "type": c.typeText(), "kind": "COLUMN", "null?": choose(c.notNull, "N", "Y"),
 			"default": nullIfEmpty(c.defaultText()), "primary key": choose(c.primaryKey, "Y", "N"), "unique key": choose(c.unique, "Y", "N"),
 			"comment": nullIfEmpty(c.comment),
-		}
-		if c.collation != "" {
-			r["type"] = spellType(c.Type) + " COLLATE " + dialect.Quote(c.collation)
 		}
 		if c.masking != nil {
 			r["policy name"] = displayName(c.masking.Name.In(o.head().fullName()))
@@ -55,6 +51,13 @@ func (sc *scope) describeColumns(o object) *Result {
 		records = append(records, r)
 	}
 	return sc.listing(describeLayout, records)
+}
+
+func (c column) typeText() string {
+	if c.collation == "" {
+		return spellType(c.Type)
+	}
+	return spellType(c.Type) + " COLLATE " + dialect.Quote(c.collation)
 }
 
 // defaultText prints a default. The tree does not keep its text, so only simple ones are spelled out.
@@ -134,8 +137,7 @@ func (c column) typeJSON() string {
 		parameters, more = fmt.Sprintf(`,"length":%[1]d,"byteLength":%[1]d`, lengthOf(t)), `,"fixed":true`
 	}
 	if c.collation != "" {
-		quoted, _ := json.Marshal(c.collation) // strings always marshal
-		more += `,"collation":` + string(quoted)
+		more += `,"collation":` + jsonText(c.collation)
 	}
 	return fmt.Sprintf(`{"type":%q%s,"nullable":%t%s}`, WireName(c.Type.Kind), parameters, !c.notNull, more)
 }

@@ -22,6 +22,10 @@ func (sc *scope) Function(c *syntax.Call) (translate.Scalar, bool, error) {
 		value, err = sc.streamHasData(c)
 	case "LAST_QUERY_ID":
 		value, err = sc.lastQueryID(c)
+	case "GET_DDL":
+		value, err = sc.getDDL(c)
+	case "SYSTEM$TASK_DEPENDENTS_ENABLE":
+		value, err = "Statement executed successfully.", sc.resumeGraph(c)
 	default:
 		var known bool
 		if value, t, known = sc.context(name); !known {
@@ -102,6 +106,32 @@ func (sc *scope) streamHasData(c *syntax.Call) (bool, error) {
 		return false, err
 	}
 	return sc.hasData(s)
+}
+
+// resumeGraph resumes a root task and all the tasks after it.
+func (sc *scope) resumeGraph(c *syntax.Call) error {
+	if err := checkArguments(c, 1); err != nil {
+		return err
+	}
+	if sc.planning || sc.nesting > 0 {
+		return unsupported("%s in a view or dynamic table", functionName(c))
+	}
+	name, err := evaluate[string](sc, c.Args[0], textType)
+	if err != nil {
+		return err
+	}
+	root, err := findText[*task](sc, syntax.KindTask, name)
+	if err != nil {
+		return err
+	}
+	for _, j := range sc.jobs {
+		if t, ok := j.(*task); ok && !t.started && (t.follows(root) || t.finalizes == root) {
+			if err := t.resume(sc.now); err != nil {
+				return err
+			}
+		}
+	}
+	return root.resume(sc.now)
 }
 
 func (sc *scope) lastQueryID(c *syntax.Call) (driver.Value, error) {

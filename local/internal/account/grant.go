@@ -65,8 +65,8 @@ func (sc *scope) grant(st *syntax.Grant) error {
 		return err
 	}
 	if st.Bulk == "FUTURE" {
-		if within.kind != syntax.KindSchema || slices.Contains(st.Privileges, ownership) {
-			return unsupported("future grants of ownership, or in a database")
+		if slices.Contains(st.Privileges, ownership) {
+			return unsupported("future grants of ownership")
 		}
 		within.futureGrants[st.On.Kind], err = sc.regrant(within.futureGrants[st.On.Kind], st.On.Kind, st)
 		return err
@@ -77,6 +77,14 @@ func (sc *scope) grant(st *syntax.Grant) error {
 		}
 	}
 	return err
+}
+
+// grantsAhead returns what a new object gets: the future grants of its schema or, if it has none for the kind, of its database.
+func (c *container) grantsAhead(kind syntax.Kind) []grant {
+	if len(c.futureGrants[kind]) == 0 && c.parent != nil {
+		return c.parent.grantsAhead(kind)
+	}
+	return slices.Clone(c.futureGrants[kind])
 }
 
 func (sc *scope) grantOn(h *header, st *syntax.Grant) (err error) {

@@ -83,8 +83,8 @@ func (e taskRun) record(name dialect.Name) record {
 	if e.condition != nil {
 		r["CONDITION_TEXT"] = e.condition.Text
 	}
-	if e.state != stateScheduled && e.state != stateSkipped {
-		r["QUERY_ID"], r["QUERY_START_TIME"] = uuid(e.serial), e.at
+	if e.query != 0 {
+		r["QUERY_ID"], r["QUERY_START_TIME"] = uuid(e.query), e.at
 	}
 	if e.failure != nil {
 		r["ERROR_CODE"], r["ERROR_MESSAGE"] = fmt.Sprintf("%06d", e.failure.Code), e.failure.Message

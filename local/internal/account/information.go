@@ -3,6 +3,7 @@ package account
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/internal/syntax"
@@ -11,13 +12,14 @@ import (
 var informationSchema = dialect.Exact("INFORMATION_SCHEMA")
 
 var (
-	schemataView = layout("CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER IS_TRANSIENT RETENTION_TIME:number CREATED:time COMMENT")
-	viewsView    = layout("TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION IS_SECURE CREATED:time COMMENT")
-	tablesView   = layout(`TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER TABLE_TYPE IS_TRANSIENT CLUSTERING_KEY
-		ROW_COUNT:number BYTES:number RETENTION_TIME:number CREATED:time COMMENT IS_TEMPORARY IS_DYNAMIC`)
-	columnsView = layout(`TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION:number IS_NULLABLE DATA_TYPE
-		CHARACTER_MAXIMUM_LENGTH:number NUMERIC_PRECISION:number NUMERIC_SCALE:number DATETIME_PRECISION:number
-		COLLATION_NAME IS_IDENTITY COMMENT`)
+	databasesView = layout("DATABASE_NAME DATABASE_OWNER IS_TRANSIENT COMMENT CREATED:time RETENTION_TIME:number")
+	schemataView  = layout("CATALOG_NAME SCHEMA_NAME SCHEMA_OWNER IS_TRANSIENT RETENTION_TIME:number CREATED:time COMMENT")
+	viewsView     = layout("TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER VIEW_DEFINITION IS_SECURE CREATED:time COMMENT")
+	tablesView    = layout(`TABLE_CATALOG TABLE_SCHEMA TABLE_NAME TABLE_OWNER TABLE_TYPE IS_TRANSIENT CLUSTERING_KEY
+		ROW_COUNT:number BYTES:number RETENTION_TIME:number CREATED:time LAST_ALTERED:time COMMENT IS_TEMPORARY IS_DYNAMIC`)
+	columnsView = layout(`TABLE_CATALOG TABLE_SCHEMA TABLE_NAME COLUMN_NAME ORDINAL_POSITION:number COLUMN_DEFAULT IS_NULLABLE DATA_TYPE
+		CHARACTER_MAXIMUM_LENGTH:number NUMERIC_PRECISION:number NUMERIC_PRECISION_RADIX:number NUMERIC_SCALE:number
+		DATETIME_PRECISION:number COLLATION_NAME IS_IDENTITY COMMENT`)
 	policyReferences = layout(`POLICY_DB POLICY_SCHEMA POLICY_NAME POLICY_KIND REF_DATABASE_NAME REF_SCHEMA_NAME
 		REF_ENTITY_NAME REF_ENTITY_DOMAIN REF_COLUMN_NAME POLICY_STATUS`)
 )
@@ -30,10 +32,13 @@ func (sc *scope) informationView(name dialect.Name) (*Result, error) {
 	}
 	which := name.Object.Stored()
 	columns, ok := map[string][]dialect.Column{
-		"SCHEMATA": schemataView, "TABLES": tablesView, "VIEWS": viewsView, "COLUMNS": columnsView,
+		"DATABASES": databasesView, "SCHEMATA": schemataView, "TABLES": tablesView, "VIEWS": viewsView, "COLUMNS": columnsView,
 	}[which]
 	if !ok {
 		return nil, unsupported("INFORMATION_SCHEMA.%s", which)
+	}
+	if which == "DATABASES" {
+		database = sc.root
 	}
 	var records []record
 	for _, o := range database.descendants(sc.session) {
@@ -43,7 +48,8 @@ func (sc *scope) informationView(name dialect.Name) (*Result, error) {
 			for i, c := range s.columns {
 				records = append(records, c.information(o.head(), i))
 			}
-		case which == "TABLES" && s != nil, which == "VIEWS" && kind == syntax.KindView, which == "SCHEMATA" && kind == syntax.KindSchema:
+		case which == "TABLES" && s != nil, which == "VIEWS" && kind == syntax.KindView,
+			which == "SCHEMATA" && kind == syntax.KindSchema, which == "DATABASES" && kind == syntax.KindDatabase:
 			r, err := sc.information(o)
 			if err != nil {
 				return nil, err
@@ -62,7 +68,7 @@ func informationOf(h *header) record {
 func (sc *scope) information(o object) (r record, err error) {
 	h := o.head()
 	r = informationOf(h).and(record{
-		"TABLE_OWNER": h.owner, "CREATED": h.created, "COMMENT": nullIfEmpty(h.options[optComment]),
+		"TABLE_OWNER": h.owner, "CREATED": h.created, "LAST_ALTERED": h.created, "COMMENT": nullIfEmpty(h.options[optComment]),
 		"IS_TRANSIENT": yesNo(h.transient), "IS_TEMPORARY": yesNo(h.session != nil), "IS_DYNAMIC": yesNo(h.kind == syntax.KindDynamicTable),
 	})
 	switch o := o.(type) {
@@ -72,12 +78,13 @@ func (sc *scope) information(o object) (r record, err error) {
 		r.and(record{
 			"TABLE_TYPE":     choose(h.session != nil, "TEMPORARY TABLE", "BASE TABLE"),
 			"CLUSTERING_KEY": nullIfEmpty(o.clusteringKey()), "RETENTION_TIME": h.number(optRetention),
+			"LAST_ALTERED": time.UnixMicro(int64(o.data.Changed())),
 		})
 		r["ROW_COUNT"], err = o.data.Count(sc.ctx)
 	default:
 		r.and(record{
 			"CATALOG_NAME": h.parent.name.Stored(), "SCHEMA_NAME": h.name.Stored(), "SCHEMA_OWNER": h.owner,
-			"RETENTION_TIME": h.number(optRetention),
+			"DATABASE_NAME": h.name.Stored(), "DATABASE_OWNER": h.owner, "RETENTION_TIME": h.number(optRetention),
 		})
 	}
 	return r, err
@@ -90,9 +97,12 @@ func (c column) information(of *header, index int) record {
 		"COLUMN_NAME": c.Name.Stored(), "ORDINAL_POSITION": index + 1, "IS_NULLABLE": yesNo(!c.notNull), "DATA_TYPE": c.Type.Kind.String(),
 		"COLLATION_NAME": nullIfEmpty(c.collation), "IS_IDENTITY": yesNo(c.DefaultSQL != ""), "COMMENT": nullIfEmpty(c.comment),
 	})
+	if c.Default != nil {
+		r["COLUMN_DEFAULT"] = c.defaultText()
+	}
 	switch kind := c.Type.Kind; {
 	case kind == dialect.Number:
-		r["NUMERIC_PRECISION"], r["NUMERIC_SCALE"] = c.Type.Precision, c.Type.Scale
+		r["NUMERIC_PRECISION"], r["NUMERIC_PRECISION_RADIX"], r["NUMERIC_SCALE"] = c.Type.Precision, 10, c.Type.Scale
 	case kind == dialect.Varchar || kind == dialect.Binary:
 		r["DATA_TYPE"], r["CHARACTER_MAXIMUM_LENGTH"] = WireName(kind), lengthOf(c.Type)
 	case kind == dialect.Time || kind.IsTimestamp():
@@ -113,6 +123,9 @@ func (sc *scope) tableFunction(c *syntax.Call) (*Result, error) {
 		}
 		return sc.session.recall(id)
 	}
+	if functionName(c) == "GET_QUERY_OPERATOR_STATS" {
+		return sc.operatorStats(c)
+	}
 	if c.Name.Schema != informationSchema {
 		return nil, codeUnknownFunction.compile("Unknown table function %s, or one that the local engine does not implement", functionName(c))
 	}
@@ -129,6 +142,10 @@ func (sc *scope) tableFunction(c *syntax.Call) (*Result, error) {
 		return sc.refreshHistory(args)
 	case "ALERT_HISTORY":
 		return sc.alertHistory(args)
+	case "QUERY_HISTORY":
+		return sc.queryHistory(args, false)
+	case "QUERY_HISTORY_BY_SESSION":
+		return sc.queryHistory(args, true)
 	case "POLICY_REFERENCES":
 		return sc.policyReferences(args)
 	default:

@@ -35,6 +35,7 @@ const (
 	optMaxSize            = "SERVERLESS_TASK_MAX_STATEMENT_SIZE"
 	optMinSize            = "SERVERLESS_TASK_MIN_STATEMENT_SIZE"
 	optOverlap            = "OVERLAP_POLICY"
+	optQueryTag           = "QUERY_TAG"
 	optRefreshMode        = "REFRESH_MODE"
 	optRetention          = "DATA_RETENTION_TIME_IN_DAYS"
 	optRetries            = "TASK_AUTO_RETRY_ATTEMPTS"
@@ -45,9 +46,11 @@ const (
 	optStrictUpdate       = "ERROR_ON_NONDETERMINISTIC_UPDATE"
 	optSuccessIntegration = "SUCCESS_INTEGRATION"
 	optTaskTimeout        = "USER_TASK_TIMEOUT_MS"
+	optTimestampFormat    = "TIMESTAMP_OUTPUT_FORMAT"
 	optTimezone           = "TIMEZONE"
 	optTriggerInterval    = "USER_TASK_MINIMUM_TRIGGER_INTERVAL_IN_SECONDS"
 	optWarehouse          = "WAREHOUSE"
+	optWeekPolicy         = "WEEK_OF_YEAR_POLICY"
 	optWeekStart          = "WEEK_START"
 )
 
@@ -84,6 +87,7 @@ var optionRules = map[string]optionRule{
 	optMaxSize:            {warehouseSize, "XXLARGE"},
 	optMinSize:            {warehouseSize, "XSMALL"},
 	optOverlap:            {oneOf("NO_OVERLAP", "ALLOW_CHILD_OVERLAP", "ALLOW_ALL_OVERLAP"), "NO_OVERLAP"},
+	optQueryTag:           {read: anyText},
 	optRefreshMode:        {oneOf(modeAuto, modeFull, modeIncremental, modeAdaptive), modeAuto},
 	optRetention:          {between(0, 90), "1"},
 	optRetries:            {between(0, 30), "0"},
@@ -97,21 +101,38 @@ var optionRules = map[string]optionRule{
 	optTimezone:           {textThat(translate.LoadZone), "America/Los_Angeles"},
 	optTriggerInterval:    {between(10, 604800), "30"},
 	optWarehouse:          {read: identifier},
+	optWeekPolicy:         {between(0, 1), "0"},
 	optWeekStart:          {between(0, 7), "0"},
+
+	optTimestampFormat:            {anyText, "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM"},
+	"DATE_OUTPUT_FORMAT":          {anyText, "YYYY-MM-DD"},
+	"TIME_OUTPUT_FORMAT":          {anyText, "HH24:MI:SS"},
+	"TIMESTAMP_NTZ_OUTPUT_FORMAT": {anyText, "YYYY-MM-DD HH24:MI:SS.FF3"},
+	"TIMESTAMP_LTZ_OUTPUT_FORMAT": {read: anyText},
+	"TIMESTAMP_TZ_OUTPUT_FORMAT":  {read: anyText},
+
+	// Only the defaults of these are implemented.
+	"QUOTED_IDENTIFIERS_IGNORE_CASE": {oneOf("FALSE"), no},
+	"TIMESTAMP_TYPE_MAPPING":         {oneOf("TIMESTAMP_NTZ"), "TIMESTAMP_NTZ"},
 
 	// These change nothing that can be seen here.
 	"ALLOW_OVERLAPPING_EXECUTION": {boolean, no},
+	"AUTO_RESUME":                 {boolean, yes},
+	"AUTO_SUSPEND":                {between(0, 1<<31), "600"},
+	"INITIALLY_SUSPENDED":         {boolean, no},
+	"WAREHOUSE_SIZE":              {warehouseSize, "XSMALL"},
 	"CONFIG":                      {read: anyText},
 	"INITIALIZATION_WAREHOUSE":    {read: identifier},
 	"LOG_LEVEL":                   {oneOf("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"), "OFF"},
-	"QUERY_TAG":                   {read: anyText},
 	"USE_CACHED_RESULT":           {boolean, yes},
 }
 
 var (
 	sessionParameters = []string{
 		optAbortOnError, optAutocommit, optLockTimeout, optStatementTimeout, optStrictMerge, optStrictUpdate,
-		optTimezone, optWeekStart, "QUERY_TAG", "USE_CACHED_RESULT",
+		optTimezone, optWeekStart, optWeekPolicy, optQueryTag, "USE_CACHED_RESULT", "QUOTED_IDENTIFIERS_IGNORE_CASE", "TIMESTAMP_TYPE_MAPPING",
+		optTimestampFormat, "DATE_OUTPUT_FORMAT", "TIME_OUTPUT_FORMAT",
+		"TIMESTAMP_NTZ_OUTPUT_FORMAT", "TIMESTAMP_LTZ_OUTPUT_FORMAT", "TIMESTAMP_TZ_OUTPUT_FORMAT",
 	}
 	storageParameters = []string{optRetention, optExtension, optCollation}
 	taskParameters    = []string{
@@ -135,6 +156,7 @@ var (
 		syntax.KindView:         {optChangeTracking, optSecure},
 		syntax.KindDynamicTable: {optLag, optWarehouse, "INITIALIZATION_WAREHOUSE"},
 		syntax.KindAlert:        {optSchedule, optWarehouse},
+		syntax.KindWarehouse:    {"WAREHOUSE_SIZE", "AUTO_SUSPEND", "AUTO_RESUME"},
 		syntax.KindTask: {
 			optCompletion, optErrorIntegration, optFinalize, optOverlap, optSchedule, optSuccessIntegration, optWarehouse,
 			"ALLOW_OVERLAPPING_EXECUTION", "CONFIG",
@@ -145,6 +167,7 @@ var (
 	fixedAtCreation = map[syntax.Kind][]string{
 		syntax.KindStream:       {optAppendOnly, optInitialRows},
 		syntax.KindDynamicTable: {optRefreshMode, optInitialize},
+		syntax.KindWarehouse:    {"INITIALLY_SUSPENDED"},
 	}
 )
 

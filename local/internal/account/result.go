@@ -55,10 +55,10 @@ func (r record) and(more record) record {
 	return r
 }
 
-// layout reads the columns of a listing: names, each followed by :time, :number or :flag unless it is text.
+// layout reads the columns of a listing: names, each followed by :time, :number, :flag or :json unless it is text.
 // A plus stands for a space.
 func layout(spec string) []dialect.Column {
-	types := map[string]dialect.Type{"": textType, "time": timeType, "number": countType, "flag": flagType}
+	types := map[string]dialect.Type{"": textType, "time": timeType, "number": countType, "flag": flagType, "json": dialect.Variant.Type()}
 	var columns []dialect.Column
 	for word := range strings.FieldsSeq(spec) {
 		name, kind, _ := strings.Cut(word, ":")
@@ -116,7 +116,7 @@ func (sc *scope) query(q *syntax.Query) (*Result, error) {
 		result.Columns = append(result.Columns, dialect.Column{Name: c.Name, Type: c.Type})
 	}
 	read := result.reader(sc.session.zone())
-	if sc.session.depth > 1 || sc.session.alert != nil {
+	if sc.session.depth > 1 || sc.session.alert != nil || sc.profiling {
 		return result, sc.store.Query(sc.ctx, relation.SQL, read)
 	}
 	snapshot, err := sc.store.Snapshot(sc.ctx, relation.SQL)
@@ -151,7 +151,6 @@ const (
 )
 
 func (s *Session) remember(r *Result) {
-	r.QueryID = uuid(s.account.nextSerial())
 	if len(r.Rows) > keptRows {
 		r = &Result{QueryID: r.QueryID}
 	}
@@ -169,43 +168,4 @@ func (s *Session) recall(queryID string) (*Result, error) {
 	}
 	return nil, codeNoResult.errorf("Statement %s not found. The local engine keeps a session's last %d results of up to %d rows.",
 		queryID, keptResults, keptRows)
-}
-
-// relation makes a result readable in FROM.
-func (r *Result) relation() (translate.Relation, error) {
-	var relation translate.Relation
-	var outputs []string
-	for i, c := range r.Columns {
-		name := fmt.Sprint("c", i+1)
-		values, err := r.columnSQL(i)
-		if err != nil {
-			return relation, err
-		}
-		relation.Columns = append(relation.Columns, translate.Column{Name: c.Name, Type: c.Type, Physical: name})
-		outputs = append(outputs, values+" AS "+name)
-	}
-	relation.SQL = fmt.Sprintf("(SELECT %s FROM range(%d) AS r (n))", strings.Join(outputs, ", "), len(r.Rows))
-	return relation, nil
-}
-
-// columnSQL returns the value of column i in row n. DuckDB's parser is the cost
-// of reading a listing, so a column that never varies is written once.
-func (r *Result) columnSQL(i int) (string, error) {
-	t := r.Columns[i].Type
-	values := make([]string, len(r.Rows))
-	for n, row := range r.Rows {
-		value, err := translate.Constant(row[i], t)
-		if err != nil {
-			return "", err
-		}
-		values[n] = value.SQL
-	}
-	switch {
-	case len(values) == 0:
-		return "NULL::" + translate.Storage(t), nil
-	case slices.ContainsFunc(values, func(v string) bool { return v != values[0] }):
-		return "[" + strings.Join(values, ", ") + "][n + 1]", nil
-	default:
-		return values[0], nil
-	}
 }

@@ -64,7 +64,11 @@ func (sc *scope) inside(h *header) (*scope, error) {
 
 // Session implements [translate.Env].
 func (sc *scope) Session() translate.Session {
-	return translate.Session{Now: sc.now, Zone: sc.session.zone(), WeekStart: atoi(sc.session.parameter(optWeekStart))}
+	s := sc.session
+	return translate.Session{
+		Now: sc.now, Zone: s.zone(), WeekStart: atoi(s.parameter(optWeekStart)),
+		WeeksFromJanuary: s.parameter(optWeekPolicy) == "1", Format: s.outputFormat,
+	}
 }
 
 // Bind implements [translate.Env].
@@ -111,12 +115,20 @@ func (sc *scope) Table(from syntax.Table) (translate.Relation, error) {
 		return translate.Relation{}, err
 	}
 	sc.reads.other = true
-	return result.relation()
+	rows, err := translate.Listing(result.Columns, result.Rows)
+	return rows.Nested(), err
 }
+
+// dual is a table of one row, unless a real one has the name.
+var dual = dialect.Name{Object: dialect.Exact("DUAL")}
 
 // read resolves a table, view or stream.
 func (sc *scope) read(ref *syntax.TableRef) (translate.Relation, error) {
 	o, err := sc.lookup(syntax.KindObject, ref.Name)
+	if err != nil && ref.Name == dual {
+		rows, err := translate.Listing([]dialect.Column{{Name: dialect.Exact("COLUMN1"), Type: textType}}, [][]driver.Value{{nil}})
+		return rows.Nested(), err
+	}
 	if err != nil {
 		return translate.Relation{}, err
 	}
@@ -182,7 +194,8 @@ func (sc *scope) moment(m *syntax.Moment) (store.Version, error) {
 		}
 		at = time.UnixMicro(int64(s.offset))
 	default:
-		return 0, unsupported("time travel by %s", m.Kind)
+		q, err := sc.queryNamed(m.Value)
+		return versionAt(q.edge(m.Before)), err
 	}
 	if at.After(sc.now) {
 		return 0, codeNoHistory.errorf("Future data is not yet available: %s is after the current time.", at.Format(time.RFC3339Nano))

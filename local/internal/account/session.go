@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -23,6 +24,7 @@ type Session struct {
 	txn       *transaction
 	recent    []*Result // the latest results, newest last
 	temporary []object
+	lastQuery int // the serial of the latest statement
 	depth     int // of statements running inside one another
 
 	task  *task     // whose run this is, if any
@@ -70,6 +72,11 @@ func (s *Session) parameter(key string) string {
 func (s *Session) zone() *time.Location {
 	zone, _ := translate.LoadZone(s.parameter(optTimezone)) // checked when it was set
 	return zone
+}
+
+// outputFormat returns how a kind of date or time is written as text.
+func (s *Session) outputFormat(kind dialect.Kind) string {
+	return cmp.Or(s.parameter(kind.String()+"_OUTPUT_FORMAT"), s.parameter(optTimestampFormat))
 }
 
 // Request is a statement with the values of its placeholders.
@@ -146,24 +153,37 @@ func (s *Session) run(ctx context.Context, statement syntax.Statement, in input)
 		ctx, cancel = withTimeout(ctx, time.Duration(atoi(s.parameter(optStatementTimeout)))*time.Second)
 		defer cancel()
 	}
+	q := s.startQuery(in.text)
+	result, err := s.persist(ctx, statement, in)
+	if err != nil && s.parameter(optAbortOnError) == yes {
+		s.rollback()
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if errors.Is(err, ErrClosed) {
+		return nil, err
+	}
+	s.endQuery(q, result, err)
+	return result, err
+}
+
+// persist tries a statement again each time that the transaction in its way has ended.
+func (s *Session) persist(ctx context.Context, statement syntax.Statement, in input) (_ *Result, err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // a bug here must not end the program under test
+			err = codeInternal.errorf("SQL execution internal error: %v", fault)
+		}
+	}()
 	for {
 		result, err := s.newScope(ctx, in).dispatch(statement)
-		if busy := (*blocked)(nil); errors.As(err, &busy) {
-			if err = s.waitFor(ctx, busy); err == nil {
-				continue
-			}
+		var busy *blocked
+		if !errors.As(err, &busy) {
+			return result, err
 		}
-		if err == nil {
-			s.remember(result)
-			return result, nil
+		if err := s.waitFor(ctx, busy); err != nil {
+			return nil, err
 		}
-		if s.parameter(optAbortOnError) == yes {
-			s.rollback()
-		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		return nil, err
 	}
 }
 

@@ -12,9 +12,10 @@ import (
 
 // showLayouts has the columns of SHOW for each kind that it lists.
 var showLayouts = map[syntax.Kind][]dialect.Column{
-	syntax.KindDatabase: layout("created_on:time name is_default is_current origin owner comment options retention_time kind owner_role_type"),
-	syntax.KindSchema:   layout("created_on:time name is_default is_current database_name owner comment options retention_time owner_role_type"),
-	syntax.KindRole:     layout("created_on:time name owner comment"),
+	syntax.KindDatabase:  layout("created_on:time name is_default is_current origin owner comment options retention_time kind owner_role_type"),
+	syntax.KindSchema:    layout("created_on:time name is_default is_current database_name owner comment options retention_time owner_role_type"),
+	syntax.KindRole:      layout("created_on:time name owner comment"),
+	syntax.KindWarehouse: layout("name size created_on:time owner comment"),
 	syntax.KindObject: layout(`created_on:time name database_name schema_name kind comment cluster_by rows:number bytes:number owner
 		retention_time owner_role_type is_hybrid is_dynamic is_iceberg`),
 	syntax.KindTable: layout(`created_on:time name database_name schema_name kind comment cluster_by rows:number bytes:number owner
@@ -83,7 +84,7 @@ func lists(kind syntax.Kind, o object) bool {
 func (sc *scope) showScope(st *syntax.Show) (*container, error) {
 	kind, name := st.In.Kind, st.In.Name
 	switch {
-	case st.Kind == syntax.KindDatabase || st.Kind == syntax.KindRole:
+	case st.Kind == syntax.KindDatabase || st.Kind == syntax.KindRole || st.Kind == syntax.KindWarehouse:
 		return sc.root, nil
 	case kind != "":
 	case name.IsZero() && sc.home.Database.IsZero():
@@ -133,6 +134,7 @@ func (sc *scope) shown(o object, listed syntax.Kind) (r record, err error) {
 		"warehouse": nullIfEmpty(h.options[optWarehouse]), "schedule": nullIfEmpty(h.options[optSchedule]),
 		"change_tracking": choose(h.options.is(optChangeTracking), "ON", "OFF"),
 		"is_dynamic":      choose(h.kind == syntax.KindDynamicTable, "Y", "N"),
+		"size":            h.options.get("WAREHOUSE_SIZE"),
 		"is_hybrid":       "N", "is_iceberg": "N", "is_external": "N", "is_event": "N",
 	}
 	switch o := o.(type) {
@@ -226,9 +228,8 @@ func (t *task) shown() record {
 		relations.FinalizedRootTask = t.finalizes.String()
 	}
 	predecessors, _ := json.MarshalIndent(relations.Predecessors, "", "  ") // strings always marshal
-	allRelations, _ := json.Marshal(relations)
 	r := record{
-		"id": uuid(t.serial), "predecessors": string(predecessors), "task_relations": string(allRelations), "state": t.state(),
+		"id": uuid(t.serial), "predecessors": string(predecessors), "task_relations": jsonText(relations), "state": t.state(),
 		"definition": t.body.Text, "target_completion_interval": nullIfEmpty(t.options[optCompletion]),
 		"allow_overlapping_execution": t.options.get("ALLOW_OVERLAPPING_EXECUTION"), "overlap_policy": t.options.get(optOverlap),
 		"error_integration":   choose(t.options.has(optErrorIntegration), t.options[optErrorIntegration], "null"),

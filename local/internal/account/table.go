@@ -38,6 +38,7 @@ type column struct {
 	notNull    bool
 	primaryKey bool
 	unique     bool
+	identity   *syntax.Identity
 	collation  string
 	comment    string
 	masking    *syntax.Policy
@@ -268,7 +269,7 @@ func (sc *scope) newColumn(def syntax.ColumnDef) (c column, err error) {
 	c = column{
 		Column:  translate.Column{Name: def.Name, Type: def.Type.Type, Physical: fmt.Sprint("f", sc.nextSerial()), Default: def.Default},
 		notNull: def.NotNull || def.PrimaryKey, primaryKey: def.PrimaryKey, unique: def.Unique,
-		collation: def.Collate, comment: def.Comment, masking: def.Masking,
+		identity: def.Identity, collation: def.Collate, comment: def.Comment, masking: def.Masking,
 	}
 	if def.Default != nil {
 		_, err = sc.scalar(def.Default, c.Type)

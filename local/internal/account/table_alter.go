@@ -151,7 +151,7 @@ func (sc *scope) alterColumn(t *table, c *column, change syntax.ColumnChange) er
 	case change.DropNotNull:
 		c.notNull = false
 	case change.DropDefault:
-		c.Default, c.DefaultSQL = nil, ""
+		c.Default, c.DefaultSQL, c.identity = nil, "", nil
 	default:
 		c.annotate(change)
 	}

@@ -2,7 +2,6 @@ package account
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -18,6 +17,7 @@ type taskRun struct {
 	root      int // its serial
 	cause     string
 	attempt   int
+	query     int // the serial of its statement, if that ran
 }
 
 // What starts a run.
@@ -87,7 +87,7 @@ func (sc *scope) execute(st *syntax.Execute) (*Result, error) {
 			return nil, err
 		}
 	}
-	outcome, err := sc.runGraph(sc.ctx, t, sc.clock.now, byHand)
+	outcome, err := sc.runGraph(sc.ctx, t, sc.clock.stamp(), byHand)
 	switch {
 	case err != nil:
 		return nil, err
@@ -162,7 +162,8 @@ func (g *graphRun) attempt(ctx context.Context, t *task) error {
 	for cause := g.cause; ; cause = byRetry {
 		r := taskRun{body: t.body.Text, condition: t.when, root: g.root.serial, cause: cause, attempt: g.tries + 1}
 		r.serial, r.at, r.state = g.nextSerial(), g.at, stateSucceeded
-		ran, err := g.runTask(ctx, t)
+		var err error
+		r.query, err = g.runTask(ctx, t)
 		stop := interruption(ctx, err)
 		retry := err != nil && stop == nil && g.tries < g.root.number(optRetries)
 		switch {
@@ -174,7 +175,7 @@ func (g *graphRun) attempt(ctx context.Context, t *task) error {
 			if !retry {
 				g.fail(&r.run)
 			}
-		case !ran:
+		case r.query == 0:
 			r.state, r.failure = stateSkipped, errConditionFalse
 		}
 		if r.completed = g.clock.now; r.state != stateSkipped || cause != byTrigger || t != g.root {
@@ -201,7 +202,8 @@ func (g *graphRun) fail(r *run) {
 }
 
 // runTask runs a task's body, if its condition holds, in a session of its own.
-func (a *Account) runTask(ctx context.Context, t *task) (ran bool, err error) {
+// It returns the serial of that statement, or 0.
+func (a *Account) runTask(ctx context.Context, t *task) (query int, err error) {
 	s := a.newSession(t.fullName())
 	defer s.end()
 	s.task, s.role, s.warehouse = t, t.owner, t.options[optWarehouse]
@@ -212,7 +214,7 @@ func (a *Account) runTask(ctx context.Context, t *task) (ran bool, err error) {
 	}
 	if t.when != nil {
 		if holds, err := s.newScope(ctx, input{}).holds(t.when.Expr); err != nil || !holds {
-			return false, err
+			return 0, err
 		}
 	}
 	if limit, level := t.parameter(optTaskTimeout); level != "" {
@@ -223,7 +225,7 @@ func (a *Account) runTask(ctx context.Context, t *task) (ran bool, err error) {
 	if _, err = s.run(ctx, t.body.Statement, input{text: t.body.Text, countOnly: true}); err == nil && s.txn != nil {
 		err = codeProcedure.errorf("The task ended with its transaction open, so that was rolled back. Commit it, or set AUTOCOMMIT = TRUE on the task.")
 	}
-	return true, err
+	return s.lastQuery, err
 }
 
 // holds evaluates a task's condition. The usual kind needs no query, so idle weeks pass quickly.
@@ -266,6 +268,5 @@ func (g *graphRun) announce(option, messageType string, t *task, failure *Error)
 	if failure != nil {
 		payload.Messages = []message{{fmt.Sprintf("%06d", failure.Code), failure.Message}}
 	}
-	body, _ := json.Marshal(payload) // strings always marshal
-	g.notify(Notification{Integration: g.root.options[option], Subject: messageType, Body: string(body)})
+	g.notify(Notification{Integration: g.root.options[option], Subject: messageType, Body: jsonText(payload)})
 }

@@ -13,12 +13,13 @@ import (
 type view struct {
 	header
 	shape
-	query *syntax.Query
-	text  string
+	query     *syntax.Query
+	queryText string
+	text      string // the whole statement
 }
 
 func (sc *scope) newView(h header, st *syntax.CreateView) (object, error) {
-	v := &view{header: h, shape: shape{rowAccess: st.RowAccess}, query: st.Query}
+	v := &view{header: h, shape: shape{rowAccess: st.RowAccess}, query: st.Query, queryText: st.QueryText}
 	v.text = cmp.Or(sc.text, fmt.Sprintf("CREATE VIEW %s AS %s", h.name, st.QueryText))
 	if st.Secure {
 		v.options[optSecure] = yes

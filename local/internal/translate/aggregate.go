@@ -15,9 +15,9 @@ const (
 
 var aggregateFunctions = map[string]function{
 	"COUNT": aggregateOf(1, many, (*call).count).with(expandsStar),
+	// The manual says NULL if no row matches. Users report that only for no rows at all, as with this sum.
 	"COUNT_IF": aggregateOf(1, 1, func(c *call) value {
-		matches := c.apply("count", "CASE WHEN "+c.coerce(c.args[0], booleanType).sql+" THEN 1 END")
-		return stored(countType, "nullif(%s, 0)", matches)
+		return stored(countType, "%s", c.apply("sum", "CASE WHEN "+c.coerce(c.args[0], booleanType).sql+" THEN 1 ELSE 0 END"))
 	}),
 	"APPROX_COUNT_DISTINCT APPROXIMATE_COUNT_DISTINCT HLL": aggregateOf(1, many, func(c *call) value {
 		return stored(countType, "count(DISTINCT %s)%s", countable(c.args), c.over)
@@ -40,6 +40,13 @@ var aggregateFunctions = map[string]function{
 	"COVAR_SAMP":                      converting(floatType, "covar_samp", 2),
 	"COVAR_POP":                       converting(floatType, "covar_pop", 2),
 	"CORR":                            converting(floatType, "corr", 2),
+	"REGR_SLOPE":                      converting(floatType, "regr_slope", 2),
+	"REGR_INTERCEPT":                  converting(floatType, "regr_intercept", 2),
+	"SKEW":                            converting(floatType, "skewness", 1),
+	"KURTOSIS":                        converting(floatType, "kurtosis", 1),
+	"BITAND_AGG":                      bitwise("bit_and"),
+	"BITOR_AGG":                       bitwise("bit_or"),
+	"BITXOR_AGG":                      bitwise("bit_xor"),
 	"APPROX_PERCENTILE":               converting(floatType, "quantile_cont", 2),
 	"VARIANCE VARIANCE_SAMP VAR_SAMP": aggregateOf(1, 1, func(c *call) value { return c.variance("var_samp") }),
 	"VARIANCE_POP VAR_POP":            aggregateOf(1, 1, func(c *call) value { return c.variance("var_pop") }),
@@ -48,6 +55,14 @@ var aggregateFunctions = map[string]function{
 	"PERCENTILE_DISC":                 aggregateOf(1, 1, func(c *call) value { return c.percentile(false) }).with(ordered),
 	"LISTAGG":                         aggregateOf(1, 2, (*call).listAgg).with(ordered),
 	"ARRAY_AGG ARRAYAGG":              aggregateOf(1, 1, (*call).arrayAgg).with(ordered),
+	"ARRAY_UNIQUE_AGG":                aggregateOf(1, 1, func(c *call) value { return build(arrayType, "sf_array_distinct(%s)", c.arrayAgg()) }),
+	"OBJECT_AGG": aggregateOf(2, 2, func(c *call) value {
+		pair := build(textType, "(sf_quote_json(%s) || ',' || %s)", c.text(c.args[0]), c.coerce(c.args[1], variantType))
+		return build(objectType, "sf_object_of_array('[' || coalesce(%s, '') || ']')", c.joined(pair, ","))
+	}),
+	"GROUPING GROUPING_ID": aggregateOf(1, many, func(c *call) value {
+		return integer(narrowDigits, "grouping(%s)::BIGINT", list(c.args, ", ", c.groupedBy))
+	}),
 	"HASH_AGG": aggregateOf(1, many, func(c *call) value {
 		return signed("hash(" + c.apply("sum", hashOf(c.args)) + ")")
 	}).with(expandsStar),
@@ -62,6 +77,22 @@ func converting(typ dialect.Type, name string, args int) function {
 	return aggregateOf(args, args, func(c *call) value {
 		return build(typ, "%s", c.apply(name, list(c.args, ", ", func(v value) string { return c.coerce(v, typ).sql })))
 	})
+}
+
+func bitwise(name string) function {
+	return aggregateOf(1, 1, func(c *call) value { return integer(hashType.Precision, "%s", c.apply(name, c.bigint(c.args[0]))) })
+}
+
+// groupedBy returns v as it stands in GROUP BY.
+func (c *call) groupedBy(v value) string {
+	key, grouped := c.scope.keys[v.sql]
+	switch {
+	case !grouped:
+		return c.fail(badGrouping, "the arguments of %s must be keys of GROUP BY", c.name).sql
+	case v.hasKey():
+		return v.key()
+	}
+	return key.sql
 }
 
 // apply calls a DuckDB aggregate with the call's DISTINCT and OVER.

@@ -13,7 +13,7 @@ func TestAggregates(t *testing.T) {
 	d := openWithSales(t)
 	d.expect(outcomes{
 		"COUNT(*), COUNT(v), COUNT(DISTINCT v), COUNT(DISTINCT k, v), COUNT(k, id), HLL(v) FROM t":                                  "5, 4, 3, 3, 4, 3",
-		"COUNT_IF(v > 1.5), COUNT_IF(v > 99), SUM(v), SUM(DISTINCT v), AVG(v), AVG(DISTINCT v) FROM t":                              "3, NULL, 15.01, 13.01, 3.75250000, 4.33666667",
+		"COUNT_IF(v > 1.5), COUNT_IF(v > 99), SUM(v), SUM(DISTINCT v), AVG(v), AVG(DISTINCT v) FROM t":                              "3, 0, 15.01, 13.01, 3.75250000, 4.33666667",
 		"MIN(v), MAX(k), MAX(v > 5), BOOLAND_AGG(v > 5), BOOLOR_AGG(v), MAX_BY(v, id), MIN_BY(id, v) FROM t":                        "1.01, b, true, false, true, NULL, 1",
 		"MEDIAN(v), MEDIAN(id), VARIANCE(v), VAR_POP(id), STDDEV_POP(id * 0) FROM t":                                                "2.00000, 3.000, 17.5650250000, 2.000000, 0",
 		"MEDIAN(v), MEDIAN(1e30 + id), MEDIAN(id::FLOAT) FROM t WHERE id < 3":                                                       "5.50500, 1000000000000000000000000000001.500, 1.5",

@@ -21,7 +21,7 @@ type Env interface {
 	// Session returns the settings and the clock, fixed for the statement.
 	Session() Session
 	// Table resolves a *syntax.TableRef that names no CTE, a *syntax.PipeInput,
-	// or a *syntax.TableFunc other than GENERATOR and FLATTEN.
+	// or a *syntax.TableFunc that this package does not know.
 	Table(syntax.Table) (Relation, error)
 	// Function evaluates a call that this package does not know, such as
 	// CURRENT_SCHEMA(). It reports false if it does not know it either.
@@ -35,6 +35,10 @@ type Session struct {
 	Now       time.Time
 	Zone      *time.Location // TIMEZONE, loaded by name; see [LoadZone]
 	WeekStart int            // WEEK_START: 1 is Monday and 7 Sunday; 0 acts as Monday
+	// WeeksFromJanuary is WEEK_OF_YEAR_POLICY = 1: the first week is the one that holds 1 January.
+	WeeksFromJanuary bool
+	// Format returns how a date or time becomes text. If nil, Snowflake's defaults hold.
+	Format func(dialect.Kind) string
 }
 
 // Relation is a set of rows.

@@ -24,10 +24,12 @@ const (
 	aggregate   trait = 1 << iota // may have OVER or DISTINCT
 	window                        // must have OVER
 	ordered                       // may have WITHIN GROUP
+	unordered                     // needs no ORDER BY in its OVER
 	navigates                     // may have IGNORE NULLS
 	partFirst                     // its first argument is a date part, which may be a bare word
 	partSecond                    // likewise its second
 	expandsStar                   // takes * for all columns
+	namesStar                     // and then each column's name before its value
 )
 
 func scalar(minArgs, maxArgs int, build func(*call) value) function {
@@ -117,7 +119,7 @@ func (c *call) checkSyntax(f function) {
 		{n.IgnoreNulls && !f.is(navigates), "takes no IGNORE NULLS"},
 		{n.Over != nil && !f.is(aggregate|window), "is not a window function"},
 		{n.Over == nil && f.is(window), "needs OVER"},
-		{n.Over != nil && f.is(window) && n.Over.OrderBy == nil, "requires ORDER BY in its window"},
+		{n.Over != nil && f.is(window) && !f.is(unordered) && n.Over.OrderBy == nil, "requires ORDER BY in its window"},
 		{n.Over != nil && !c.scope.windowsOK, "with OVER cannot stand in " + c.scope.clause},
 		{n.Over == nil && f.is(aggregate) && !c.scope.aggregatesOK, "is an aggregate, which cannot stand in " + c.scope.clause},
 	} {
@@ -152,6 +154,9 @@ func (c *call) operands(f function) {
 			c.args = append(c.args, value{sql: "*"})
 		case isStar && f.is(expandsStar):
 			for _, b := range c.star(sc, star) {
+				if f.is(namesStar) {
+					c.args = append(c.args, c.textConstant(b.name.Stored()))
+				}
 				c.args = append(c.args, c.read(sc, b))
 			}
 		default:

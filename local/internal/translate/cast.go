@@ -121,8 +121,8 @@ func (t *translator) toText(v value) value {
 		return build(textType, "hex(%s)", v)
 	case isJSON(kind):
 		return build(textType, "sf_variant_text(%s)", v)
-	case isTemporal(kind) && kind != dialect.Date:
-		return t.formatTime(v, quote(outputFormats[kind]))
+	case isTemporal(kind):
+		return t.timeText(v)
 	}
 	return stored(textType, "%s", v)
 }
@@ -152,7 +152,7 @@ func fromStorageText(sql string, typ dialect.Type) value {
 	case dialect.TimestampLTZ:
 		return build(typ, "make_timestamptz(%s::BIGINT)", sql)
 	case dialect.Binary:
-		return build(typ, "unhex(%s)", sql)
+		return build(typ, "unhex(%s::VARCHAR)", sql)
 	}
 	return stored(typ, "%s", sql)
 }

@@ -68,6 +68,11 @@ func (t *translator) spelledNumber(v value) (value, bool) {
 
 // bigint returns v rounded to a BIGINT, as counts and positions are.
 func (t *translator) bigint(v value) string {
+	if v.typ.Kind == dialect.Number && v.typ.Precision > narrowDigits && v.typ.Scale > 0 && v.typ.Scale < narrowDigits && len(v.sql) < repeatLimit {
+		// DuckDB rounds 128 bits thirty times slower than 64, so a value that fits those goes there first.
+		return fmt.Sprintf("CASE WHEN abs(%[1]s) < %[2]s THEN %[1]s::DECIMAL(18,%[3]d)::BIGINT ELSE %[1]s::BIGINT END",
+			v, powerOfTen(narrowDigits-v.typ.Scale), v.typ.Scale)
+	}
 	if v.typ.Kind != dialect.Number || v.whole == "" {
 		v = t.coerce(v, countType)
 	}

@@ -33,7 +33,7 @@ func (t *translator) literal(l *syntax.Literal) value {
 
 func booleanConstant(b bool) value {
 	text := strconv.FormatBool(b)
-	return value{sql: text + "::BOOLEAN", typ: booleanType, constant: true, text: text}
+	return value{sql: quote(text) + "::BOOLEAN", typ: booleanType, constant: true, text: text}
 }
 
 func (t *translator) textConstant(text string) value {
@@ -119,7 +119,7 @@ func (t *translator) goConstant(given driver.Value) value {
 	case bool:
 		return booleanConstant(g)
 	case []byte:
-		return build(binaryType, "unhex('%s')", hex.EncodeToString(g))
+		return build(binaryType, "unhex('%s'::VARCHAR)", hex.EncodeToString(g))
 	}
 	return t.unsupported("values of Go type %T", given)
 }

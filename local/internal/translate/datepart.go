@@ -145,8 +145,14 @@ func (t *translator) extract(p *part, v value) value {
 	switch p.name {
 	case "week":
 		sql = "((dayofyear(" + midweek + ") - 1) // 7 + 1)"
+		if t.session.WeeksFromJanuary {
+			sql = fmt.Sprintf("((%s - %s) // 7 + 1)", t.weekStart(wall), t.weekStart("date_trunc('year', "+wall+")"))
+		}
 	case "yearofweek":
 		sql = "year(" + midweek + ")"
+		if t.session.WeeksFromJanuary {
+			sql = "year(" + wall + ")"
+		}
 	case "dayofweek":
 		sql = "(" + t.daysIntoWeek(wall) + " + 1)"
 		if t.session.WeekStart == 0 {

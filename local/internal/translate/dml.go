@@ -155,7 +155,7 @@ func (t *translator) insertedValues(v *syntax.Values, columns []Column) Relation
 	rows := make([][]value, len(v.Rows))
 	for i, row := range v.Rows {
 		if !t.sameCount(len(columns), len(row)) {
-			break
+			return Relation{}
 		}
 		for j, e := range row {
 			rows[i] = append(rows[i], t.written(sc, e, columns[j], t.cell))

@@ -40,6 +40,7 @@ var (
 	ambiguousName     = code{2028, "42601"}
 	unknownFunction   = code{2140, "42601"}
 	tooManyRows       = code{90150, "22000"}
+	badValue          = code{100000, "22000"} // Snowflake has many numbers for these
 	badTimestamp      = code{100035, "22007"}
 	badBoolean        = code{100037, "22018"}
 	badNumber         = code{100038, "22018"}
@@ -75,6 +76,7 @@ var duckErrors = []struct {
 	{regexp.MustCompile(`^[\w ]+: MERGE INTO command cannot affect`), duplicateMatch, "Duplicate row detected during DML action"},
 	{regexp.MustCompile(`^[\w ]+: More than one row returned by a subquery`), tooManyRows, "Single-row subquery returns more than one row."},
 	{regexp.MustCompile(`^(?:Out of Range|Conversion) Error: (.*(?:DECIMAL|INT\d+).*)`), outOfRange, "Number out of representable range: $1"},
+	{regexp.MustCompile(`^(?:Out of Range|Conversion|Invalid Input|Syntax) Error: (.*)`), badValue, "Invalid value: $1"},
 }
 
 // Classify returns an [*Error] for a failure of translated SQL in DuckDB that

@@ -33,20 +33,43 @@ func (t *translator) flatten(sc *scope, f *syntax.TableFunc) source {
 		rows = flattenMembers(input, options, alias)
 	}
 	columns := []binding{
-		{name: dialect.Exact("SEQ"), absent: true},
+		sequenceOf(input),
 		{name: dialect.Exact("KEY"), value: rows.key},
 		{name: dialect.Exact("PATH"), value: rows.path},
 		{name: dialect.Exact("INDEX"), value: rows.index},
 		{name: dialect.Exact("VALUE"), value: rows.value},
 		{name: dialect.Exact("THIS"), value: input},
 	}
+	return lateralSource(f, rows.query, alias, columns)
+}
+
+// sequenceOf is the column SEQ. Snowflake numbers the input rows, with gaps and in
+// no order. A lateral join cannot, so equal inputs have the same number here.
+func sequenceOf(input value) binding {
+	return binding{name: dialect.Exact("SEQ"), value: integer(dialect.MaxPrecision, "(hash(%s) >> 1)::BIGINT", input)}
+}
+
+// splitToTable gives a row for each piece of a text, which the named function cuts into an array.
+func (t *translator) splitToTable(sc *scope, f *syntax.TableFunc, split string) source {
+	cut := *f.Call
+	cut.Name = dialect.Name{Object: dialect.Exact(split)}
+	pieces, alias := t.call(sc, &cut), t.alias()
+	rows := flattenMembers(pieces, nil, alias)
+	return lateralSource(f, rows.query, alias, []binding{
+		sequenceOf(pieces),
+		{name: dialect.Exact("INDEX"), value: add(syntax.Plus, rows.index, t.intConstant(1))},
+		{name: dialect.Exact("VALUE"), value: t.toText(rows.value)},
+	})
+}
+
+func lateralSource(f *syntax.TableFunc, query, alias string, columns []binding) source {
 	for i := range columns {
 		columns[i].table = dialect.Name{Object: f.Alias.Name}
 		if i < len(f.Alias.Columns) {
 			columns[i].name = f.Alias.Columns[i]
 		}
 	}
-	return source{sql: "LATERAL (" + rows.query + ") AS " + alias, columns: columns}
+	return source{sql: "LATERAL (" + query + ") AS " + alias, columns: columns}
 }
 
 var rangeFunction = dialect.Name{Object: dialect.Exact("ARRAY_GENERATE_RANGE")}

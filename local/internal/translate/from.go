@@ -40,6 +40,10 @@ func (t *translator) table(outer *scope, left []binding, table syntax.Table) sou
 			return t.generator(table.Call)
 		case dialect.Name{Object: dialect.Exact("FLATTEN")}:
 			return t.flatten(lateral, table)
+		case dialect.Name{Object: dialect.Exact("SPLIT_TO_TABLE")}:
+			return t.splitToTable(lateral, table, "SPLIT")
+		case dialect.Name{Object: dialect.Exact("STRTOK_SPLIT_TO_TABLE")}:
+			return t.splitToTable(lateral, table, "STRTOK_TO_ARRAY")
 		}
 		return t.external(table, table.Alias)
 	case *syntax.Derived:

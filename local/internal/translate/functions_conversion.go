@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/firn/firn/dialect"
@@ -62,8 +63,9 @@ func (c *call) convert(v value, to dialect.Type, format string) value {
 }
 
 func (c *call) toNumber() value {
+	var format string
 	if len(c.args) == 4 || len(c.args) > 1 && c.args[1].typ.Kind == dialect.Varchar {
-		return c.unsupported("%s with a format", c.name)
+		format, c.args = c.numberFormat(), slices.Delete(c.args, 1, 2)
 	}
 	precision, hasPrecision := c.or(1, c.intConstant(dialect.MaxPrecision)).smallInt()
 	scale, hasScale := c.or(2, c.intConstant(0)).smallInt()
@@ -71,7 +73,17 @@ func (c *call) toNumber() value {
 	if !hasPrecision || !hasScale || to.Validate() != nil {
 		return c.fail(badArgument, "the precision and scale must be constants that a NUMBER can have")
 	}
-	return c.convert(c.args[0], to, "")
+	return c.convert(c.args[0], to, format)
+}
+
+// numberFormat returns the second argument, which must be a format of numbers.
+func (c *call) numberFormat() string {
+	format := c.word(1)
+	if !isMinimalFormat(format) && !strings.EqualFold(format, "AUTO") {
+		_, err := parseNumberFormat(format)
+		c.ok(err)
+	}
+	return format
 }
 
 // date is TO_DATE that also takes a number, as seconds since 1970 or a finer unit.
@@ -89,6 +101,14 @@ func (c *call) toChar() value {
 		return c.cast(v, textType)
 	case isTemporal(v.typ.Kind):
 		return c.formatTime(v, c.text(c.args[1]).sql)
+	case v.typ.Kind == dialect.Number || v.typ.Kind == dialect.Float:
+		return build(textType, "sf_format_number(%s::VARCHAR, %s)", v, quote(c.numberFormat()))
+	case v.typ.Kind == dialect.Binary:
+		if encode, known := binaryEncoders[strings.ToUpper(c.word(1))]; known {
+			return build(textType, "%s(%s)", encode, v)
+		}
 	}
-	return c.unsupported("%s of %s with a format", c.name, v.typ.Kind)
+	return c.fail(badArgument, "a %s does not take this format", v.typ.Kind)
 }
+
+var binaryEncoders = map[string]string{"HEX": "hex", "BASE64": "base64", "UTF-8": "decode", "UTF8": "decode"}

@@ -26,6 +26,12 @@ var numberFunctions = map[string]function{
 	"SIN":            template(floatType, "sin(%s)", floatType),
 	"COS":            template(floatType, "cos(%s)", floatType),
 	"TAN":            template(floatType, "tan(%s)", floatType),
+	"COT":            template(floatType, "cot(%s)", floatType),
+	"ASIN":           template(floatType, "asin(%s)", floatType),
+	"ACOS":           template(floatType, "acos(%s)", floatType),
+	"SINH":           template(floatType, "sinh(%s)", floatType),
+	"COSH":           template(floatType, "cosh(%s)", floatType),
+	"TANH":           template(floatType, "tanh(%s)", floatType),
 	"ATAN":           template(floatType, "atan(%s)", floatType),
 	"ATAN2":          template(floatType, "atan2(%s, %s)", floatType, floatType),
 	"RADIANS":        template(floatType, "radians(%s)", floatType),
@@ -34,6 +40,10 @@ var numberFunctions = map[string]function{
 	"BITAND":         template(hashType, "(%s & %s)", countType, countType),
 	"BITOR":          template(hashType, "(%s | %s)", countType, countType),
 	"BITXOR":         template(hashType, "xor(%s, %s)", countType, countType),
+	"BITNOT":         template(hashType, "(~ %s)", countType),
+	"BITSHIFTRIGHT":  template(hashType, "(%s >> %s)", countType, countType),
+	"BITSHIFTLEFT":   template(hashType, "(%s * (1::BIGINT << %s))", countType, countType),
+	"WIDTH_BUCKET":   scalar(4, 4, (*call).widthBucket),
 	"SQRT": scalar(1, 1, func(c *call) value {
 		x := c.coerce(c.args[0], floatType)
 		return guarded(build(floatType, "sqrt(%s)", x), x.sql+" < 0", x, badFloatOperation, "Invalid floating point operation: sqrt(%s)")
@@ -47,6 +57,14 @@ func (t *translator) divideOrZero(a, b value) value {
 	byZero := build(booleanType, "%s = 0 AND %s IS NOT NULL", b, a)
 	quotient := t.arithmetic(syntax.Divide, a, b)
 	return build(quotient.typ, "CASE WHEN %s THEN 0::%s ELSE %s END", byZero, Storage(quotient.typ), quotient)
+}
+
+// widthBucket multiplies before it divides, so that a value on an edge is not rounded across it.
+func (c *call) widthBucket() value {
+	v, low, high, buckets := c.args[0], c.args[1], c.args[2], c.bigint(c.args[3])
+	scaled := c.arithmetic(syntax.Times, c.arithmetic(syntax.Minus, v, low), c.args[3])
+	place := floatArithmetic(syntax.Divide, c.cast(scaled, floatType), c.cast(c.arithmetic(syntax.Minus, high, low), floatType))
+	return integer(narrowDigits, "CASE WHEN %[1]s < 0 THEN 0 WHEN %[1]s >= %[2]s THEN %[2]s + 1 ELSE floor(%[1]s)::BIGINT + 1 END", place, buckets)
 }
 
 func (c *call) abs() value {

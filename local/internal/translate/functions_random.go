@@ -14,8 +14,12 @@ import (
 var hashType = dialect.Decimal(narrowDigits+1, 0)
 
 var randomFunctions = map[string]function{
-	"SEQ4":        scalar(0, 1, func(c *call) value { return c.sequence(10) }),
-	"SEQ8":        scalar(0, 1, func(c *call) value { return c.sequence(hashType.Precision) }),
+	"SEQ4": scalar(0, 1, func(c *call) value { return c.sequence(10) }),
+	"SEQ8": scalar(0, 1, func(c *call) value { return c.sequence(hashType.Precision) }),
+	"SEQ1": scalar(0, 0, func(c *call) value { return c.arithmetic(syntax.Modulo, c.sequence(10), c.intConstant(1<<7)) }),
+	"SEQ2": scalar(0, 0, func(c *call) value { return c.arithmetic(syntax.Modulo, c.sequence(10), c.intConstant(1<<15)) }),
+	"RANDSTR": template(textType, "left(repeat(regexp_replace(base64(unhex(sha256(%[2]s::VARCHAR))), '\\W', '', 'g'), %[1]s // 16 + 1), %[1]s)",
+		countType, countType),
 	"RANDOM":      scalar(0, 1, (*call).random),
 	"UNIFORM":     scalar(3, 3, (*call).uniform),
 	"NORMAL":      template(floatType, "(%s + %s * sqrt(-2 * ln(1 - "+fraction("%[3]s")+")) * cos(2 * pi() * "+fraction("~%[3]s")+"))", floatType, floatType, countType),

@@ -37,7 +37,21 @@ var textFunctions = map[string]function{
 		textType, textType, countType),
 	"MD5 MD5_HEX":   template(dialect.Type{Kind: dialect.Varchar, Length: 32}, "md5(%s)", textType),
 	"SHA1 SHA1_HEX": template(dialect.Type{Kind: dialect.Varchar, Length: 40}, "sha1(%s)", textType),
-	"SHA2 SHA2_HEX": template(dialect.Type{Kind: dialect.Varchar, Length: 128}, "sha256(%s)", textType),
+	"SHA2 SHA2_HEX": scalar(1, 2, (*call).sha2),
+
+	"UNICODE":      template(positionType, atLeast("unicode(%[1]s)", 0), textType),
+	"EDITDISTANCE": template(positionType, "levenshtein(%s, %s)", textType, textType),
+	"INSERT": template(textType, "(left(%[1]s, "+atLeast("%[2]s", 1)+" - 1) || %[4]s || substr(%[1]s, "+atLeast("(%[2]s + %[3]s)", 1)+"))",
+		textType, countType, countType, textType),
+	"STRTOK_TO_ARRAY": optional(template(arrayType, "sf_tokens(%s, %s)", textType, textType), " "),
+	"STRTOK": optional(template(textType, "sf_variant_text(sf_get(sf_tokens(%s, %s), (%s - 1)::VARCHAR))",
+		textType, textType, countType), " ", "1"),
+
+	"OCTET_LENGTH":         scalar(1, 1, func(c *call) value { return integer(narrowDigits, "octet_length(%s)", c.bytes()) }),
+	"HEX_ENCODE":           scalar(1, 1, func(c *call) value { return build(textType, "hex(%s)", c.bytes()) }),
+	"BASE64_ENCODE":        scalar(1, 1, func(c *call) value { return build(textType, "base64(%s)", c.bytes()) }),
+	"HEX_DECODE_STRING":    decoding("HEX"),
+	"BASE64_DECODE_STRING": decoding("BASE64"),
 
 	"LENGTH LEN":         scalar(1, 1, (*call).length),
 	"SUBSTR SUBSTRING":   shortening(scalar(2, 3, (*call).substring)),
@@ -50,6 +64,9 @@ var textFunctions = map[string]function{
 		textType, textType, countType, textType), "1", "c"),
 	"REGEXP_SUBSTR": optional(template(textType, "sf_regexp_substr(%s, %s, %s::VARCHAR, %s::VARCHAR, %s, %s::VARCHAR)",
 		textType, textType, countType, countType, textType, countType), "1", "1", "c", "-1"),
+	"REGEXP_INSTR": optional(template(positionType,
+		"sf_regexp_instr(%[1]s, %[2]s, %[3]s::VARCHAR, %[4]s::VARCHAR, %[6]s, %[7]s::VARCHAR, %[5]s::VARCHAR)",
+		textType, textType, countType, countType, countType, textType, countType), "1", "1", "0", "c", "-1"),
 	"REGEXP_REPLACE": optional(template(textType, "sf_regexp_replace(%s, %s, %s, %s::VARCHAR, %s::VARCHAR, %s)",
 		textType, textType, textType, countType, countType, textType), "", "1", "0", "c"),
 }
@@ -102,6 +119,27 @@ func (c *call) concatWith() value {
 	}
 	joined := c.concat(parts)
 	return build(joined.typ, "CASE WHEN %s IS NOT NULL THEN %s END", separator, joined)
+}
+
+// bytes returns the first argument as a BINARY, which for text is its UTF-8.
+func (c *call) bytes() value {
+	if c.args[0].typ.Kind == dialect.Binary {
+		return c.args[0]
+	}
+	return build(binaryType, "encode(%s)", c.text(c.args[0]))
+}
+
+func decoding(format string) function {
+	return scalar(1, 1, func(c *call) value {
+		return build(textType, "decode(%s)", c.parse(c.text(c.args[0]), binaryType, format, false))
+	})
+}
+
+func (c *call) sha2() value {
+	if bits, _ := c.or(1, c.intConstant(256)).smallInt(); bits != 256 {
+		return c.unsupported("SHA2 of other sizes than 256")
+	}
+	return build(dialect.Type{Kind: dialect.Varchar, Length: 128}, "sha256(%s)", c.bytes())
 }
 
 func (c *call) length() value {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,15 +28,51 @@ var timeFunctions = map[string]function{
 	"ADD_MONTHS":       scalar(2, 2, (*call).addMonths),
 	"TIME_SLICE":       scalar(3, 4, (*call).timeSlice),
 	"LAST_DAY":         scalar(1, 2, (*call).lastDay).with(partSecond),
+	"NEXT_DAY":         nearestWeekday(1),
+	"PREVIOUS_DAY":     nearestWeekday(-1),
 	"CONVERT_TIMEZONE": scalar(2, 3, (*call).convertZone),
 	"DAYNAME":          template(dialect.Type{Kind: dialect.Varchar, Length: 3}, "strftime(%s, '%%a')", dateType),
 	"MONTHNAME":        template(dialect.Type{Kind: dialect.Varchar, Length: 3}, "strftime(%s, '%%b')", dateType),
 
-	"DATE_FROM_PARTS DATEFROMPARTS": template(dateType, dateFromParts+"::DATE", countType, countType, countType),
-	"TIME_FROM_PARTS TIMEFROMPARTS": template(timeType, "(TIME '00:00' + to_seconds(%s * 3600 + %s * 60 + %s))", countType, countType, countType),
-	"TIMESTAMP_FROM_PARTS TIMESTAMP_NTZ_FROM_PARTS": optional(template(ntzType,
-		"("+dateFromParts+" + to_microseconds((%s * 3600 + %s * 60 + %s) * 1000000 + %s // 1000))",
-		countType, countType, countType, countType, countType, countType, countType), "0"),
+	"DATE_FROM_PARTS DATEFROMPARTS":                 template(dateType, dateFromParts+"::DATE", countType, countType, countType),
+	"TIME_FROM_PARTS TIMEFROMPARTS":                 template(timeType, "(TIME '00:00' + to_seconds(%s * 3600 + %s * 60 + %s))", countType, countType, countType),
+	"TIMESTAMP_FROM_PARTS TIMESTAMP_NTZ_FROM_PARTS": scalar(2, 7, (*call).fromParts),
+	"TIMESTAMP_LTZ_FROM_PARTS":                      scalar(6, 7, func(c *call) value { return c.cast(c.fromParts(), ltzType) }),
+	"TIMESTAMP_TZ_FROM_PARTS":                       scalar(6, 8, (*call).zonedFromParts),
+}
+
+// fromParts takes a date and a time, or the numbers from a year down to seconds or nanoseconds.
+func (c *call) fromParts() value {
+	switch len(c.args) {
+	case 2:
+		return build(ntzType, "(%s + %s)", c.coerce(c.args[0], dateType), c.coerce(c.args[1], timeType))
+	case 6, 7:
+		return optional(template(ntzType, "("+dateFromParts+" + to_microseconds((%s * 3600 + %s * 60 + %s) * 1000000 + %s // 1000))",
+			countType, countType, countType, countType, countType, countType, countType), "0").build(c)
+	}
+	return c.fail(badArgument, "expected 2, 6 or 7 arguments, got %d", len(c.args))
+}
+
+func (c *call) zonedFromParts() value {
+	zone := c.zone()
+	if len(c.args) == 8 {
+		zone, c.args = c.text(c.args[7]).sql, c.args[:7]
+	}
+	instant := fmt.Sprintf("sf_instant(%s, %s)", micros(c.fromParts()), zone)
+	return packed(tzType, instant, offsetIn(zone, instant))
+}
+
+// nearestWeekday finds the first such day after a date or, in the direction -1, before it.
+func nearestWeekday(direction int) function {
+	return scalar(2, 2, func(c *call) value {
+		name := strings.ToUpper(strings.TrimSpace(c.word(1)))
+		weekday := slices.IndexFunc(strings.Fields("SU MO TU WE TH FR SA"), func(start string) bool { return strings.HasPrefix(name, start) })
+		if weekday < 0 {
+			return c.fail(badArgument, "'%s' is not a day of the week", name)
+		}
+		return build(dateType, "(%[1]s + (%[2]d * ((%[2]d * (%[3]d - dayofweek(%[1]s)) + 13) %% 7 + 1))::INTEGER)",
+			c.coerce(c.args[0], dateType), direction, weekday)
+	})
 }
 
 // dateFromParts lets a month or a day run over, as Snowflake does.

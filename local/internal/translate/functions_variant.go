@@ -14,18 +14,56 @@ var variantFunctions = map[string]function{
 	"TO_JSON":        template(textType, "%s", variantType),
 	"TYPEOF":         inspecting(textType, "sf_typeof(%s)"),
 	"IS_NULL_VALUE":  inspecting(booleanType, "(%s = 'null')"),
-	"IS_ARRAY":       inspecting(booleanType, "starts_with(%s, '[')"),
-	"IS_OBJECT":      inspecting(booleanType, "starts_with(%s, '{')"),
+
+	"IS_ARRAY":           holding("ARRAY"),
+	"IS_OBJECT":          holding("OBJECT"),
+	"IS_BOOLEAN":         holding("BOOLEAN"),
+	"IS_VARCHAR IS_CHAR": holding("VARCHAR"),
+	"IS_INTEGER":         holding("INTEGER"),
+	"IS_DECIMAL":         holding("INTEGER", "DECIMAL"),
+	"IS_DOUBLE IS_REAL":  holding("INTEGER", "DECIMAL", "DOUBLE"),
+	"AS_ARRAY":           held(arrayType, "ARRAY"),
+	"AS_OBJECT":          held(objectType, "OBJECT"),
+	"AS_BOOLEAN":         held(booleanType, "BOOLEAN"),
+	"AS_VARCHAR AS_CHAR": held(textType, "VARCHAR"),
+	"AS_INTEGER":         held(dialect.Number.Type(), "INTEGER"),
+	"AS_DOUBLE AS_REAL":  held(floatType, "INTEGER", "DECIMAL", "DOUBLE"),
+
+	"ARRAY_CAT":      template(arrayType, "sf_array_cat(%s, %s)", arrayType, arrayType),
+	"ARRAY_COMPACT":  template(arrayType, "sf_array_compact(%s)", arrayType),
+	"ARRAY_DISTINCT": template(arrayType, "sf_array_distinct(%s)", arrayType),
+	"ARRAY_SLICE":    template(arrayType, "sf_array_slice(%s, %s::VARCHAR, %s::VARCHAR)", arrayType, countType, countType),
+	"ARRAY_SORT":     optional(template(arrayType, "sf_array_sort(%s, %s::VARCHAR)", arrayType, booleanType), "true"),
+	"ARRAY_APPEND": scalar(2, 2, func(c *call) value {
+		return build(arrayType, "sf_array_cat(%s, %s)", c.coerce(c.args[0], arrayType), c.array(c.args[1:]))
+	}),
+	"ARRAY_PREPEND": scalar(2, 2, func(c *call) value {
+		return build(arrayType, "sf_array_cat(%s, %s)", c.array(c.args[1:]), c.coerce(c.args[0], arrayType))
+	}),
+	"ARRAY_POSITION": scalar(2, 2, func(c *call) value {
+		return stored(positionType, "sf_array_position(%s, %s)", c.member(c.args[0], undefined), c.coerce(c.args[1], arrayType))
+	}),
+	"ARRAY_CONSTRUCT_COMPACT": scalar(0, many, func(c *call) value { return build(arrayType, "sf_array_compact(%s)", c.array(c.args)) }),
+
+	"OBJECT_KEYS": template(arrayType, "sf_object_keys(%s)", objectType),
+	"OBJECT_INSERT": scalar(3, 4, func(c *call) value {
+		return build(objectType, "sf_object_insert(%s, %s, %s, %s::VARCHAR)", c.coerce(c.args[0], objectType),
+			c.text(c.args[1]), c.member(c.args[2], undefined), c.coerce(c.or(3, booleanConstant(false)), booleanType))
+	}),
+	"OBJECT_DELETE": scalar(2, many, func(c *call) value {
+		return build(objectType, "sf_object_delete(%s, %s)", c.coerce(c.args[0], objectType), list(c.args[1:], ", ", func(v value) string { return c.text(v).sql }))
+	}),
+	"JSON_EXTRACT_PATH_TEXT": template(textType, "sf_variant_text(sf_get_path(sf_parse_json(%s), %s))", textType, textType),
 
 	"STRIP_NULL_VALUE":     template(variantType, "nullif(%s, 'null')", variantType),
 	"ARRAY_SIZE":           template(positionType, "sf_array_size(%s)", variantType),
 	"ARRAY_TO_STRING":      template(textType, "sf_array_to_string(%s, %s)", arrayType, textType),
 	"ARRAY_CONTAINS":       scalar(2, 2, (*call).arrayContains),
 	"ARRAY_GENERATE_RANGE": optional(template(arrayType, "to_json(range(%s, %s, %s))::VARCHAR", countType, countType, countType), "1"),
-	"ARRAY_CONSTRUCT":      scalar(0, many, func(c *call) value { return c.array(c.args) }),
-	"OBJECT_CONSTRUCT":     scalar(0, many, func(c *call) value { return c.object(c.args, undefined) }),
+	"ARRAY_CONSTRUCT":      scalar(0, many, func(c *call) value { return c.array(c.args) }).with(expandsStar),
+	"OBJECT_CONSTRUCT":     scalar(0, many, func(c *call) value { return c.object(c.args, undefined) }).with(expandsStar | namesStar),
 
-	"OBJECT_CONSTRUCT_KEEP_NULL": scalar(0, many, func(c *call) value { return c.object(c.args, "null") }),
+	"OBJECT_CONSTRUCT_KEEP_NULL": scalar(0, many, func(c *call) value { return c.object(c.args, "null") }).with(expandsStar | namesStar),
 
 	"GET":      scalar(2, 2, func(c *call) value { return c.element(c.args[0], c.args[1]) }),
 	"GET_PATH": template(variantType, "sf_get_path(%s, %s)", variantType, textType),
@@ -34,6 +72,18 @@ var variantFunctions = map[string]function{
 // inspecting is a function of one value of any type, seen as a VARIANT.
 func inspecting(result dialect.Type, format string) function {
 	return scalar(1, 1, func(c *call) value { return build(result, format, c.cast(c.args[0], variantType)) })
+}
+
+// holding tells whether a VARIANT holds one of some types, as TYPEOF names them.
+func holding(types ...string) function {
+	return inspecting(booleanType, "(sf_typeof(%s) IN ("+list(types, ", ", quote)+"))")
+}
+
+// held converts a VARIANT that holds one of some types, and is NULL for any other.
+func held(to dialect.Type, types ...string) function {
+	return scalar(1, 1, func(c *call) value {
+		return c.choose([]value{holding(types...).build(c)}, c.cast(c.cast(c.args[0], variantType), to))
+	})
 }
 
 // toJSON converts to a VARIANT, an ARRAY or an OBJECT.

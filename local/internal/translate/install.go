@@ -27,12 +27,15 @@ var textRoutines = map[string]textRoutine{
 	"sf_variance":   exactVariance,
 	"sf_float_text": func(a []string) (string, error) { return floatText(a[0]), nil },
 
-	"sf_parse":       parseRoutine,
-	"sf_try_parse":   orNull(parseRoutine),
-	"sf_format_time": formatRoutine,
+	"sf_parse":         parseRoutine,
+	"sf_try_parse":     orNull(parseRoutine),
+	"sf_format_time":   formatRoutine,
+	"sf_format_number": formatNumber,
 
 	"sf_initcap":        initCap,
 	"sf_split":          split,
+	"sf_tokens":         tokens,
+	"sf_regexp_instr":   regexpInstr,
 	"sf_regexp_like":    regexpLike,
 	"sf_regexp_count":   regexpCount,
 	"sf_regexp_substr":  regexpSubstr,
@@ -49,12 +52,23 @@ var textRoutines = map[string]textRoutine{
 	"sf_to_array":        toArray,
 	"sf_to_object":       toObject,
 	"sf_object":          constructObject,
+	"sf_object_of_array": func(a []string) (string, error) { return constructObject(itemsOf(a[0])) },
 	"sf_get":             func(a []string) (string, error) { return walk(a[0], a[1:]) },
 	"sf_get_path":        getPath,
 	"sf_array_size":      arraySize,
 	"sf_array_contains":  arrayContains,
 	"sf_array_to_string": arrayToString,
 	"sf_flatten":         flattenLines,
+
+	"sf_array_cat":      onItems(catItems),
+	"sf_array_compact":  onItems(compactItems),
+	"sf_array_distinct": onItems(distinctItems),
+	"sf_array_slice":    onItems(sliceItems),
+	"sf_array_sort":     onItems(sortItems),
+	"sf_array_position": arrayPosition,
+	"sf_object_keys":    objectKeys,
+	"sf_object_insert":  objectInsert,
+	"sf_object_delete":  objectDelete,
 }
 
 // zoneRoutines take microseconds since 1970 and a zone's name.

@@ -244,9 +244,3 @@ func (t *translator) cell(sc *scope, e syntax.Expr) value {
 	}
 	return v
 }
-
-func valuesRelation(rows [][]value, columns []Column) Relation {
-	sql := fmt.Sprintf("SELECT * FROM (VALUES (%s)) AS q(%s)",
-		list(rows, "), (", commas), list(columns, ", ", func(c Column) string { return c.Physical }))
-	return Relation{SQL: sql, Columns: columns}
-}

@@ -44,7 +44,9 @@ func parseText(text string, to dialect.Type, zone *time.Location, format string)
 	trimmed := strings.TrimSpace(text)
 	switch to.Kind {
 	case dialect.Number:
-		return parseNumber(text, to)
+		if plain, ok := plainNumber(trimmed, format); ok {
+			return parseNumber(plain, to)
+		}
 	case dialect.Float:
 		if numberSyntax.MatchString(trimmed) || floatWord.MatchString(trimmed) {
 			return trimmed, nil

@@ -1,10 +1,12 @@
 package translate
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // wordDelimiters end a word, for INITCAP.
@@ -28,6 +30,12 @@ func split(a []string) (string, error) {
 		pieces = strings.Split(a[0], a[1])
 	}
 	return "[" + list(pieces, ",", quoteJSON) + "]", nil
+}
+
+// tokens takes text, and the characters that part its tokens.
+func tokens(a []string) (string, error) {
+	found := strings.FieldsFunc(a[0], func(r rune) bool { return strings.ContainsRune(a[1], r) })
+	return "[" + list(found, ",", quoteJSON) + "]", nil
 }
 
 var patterns = memo[*regexp.Regexp]{compute: regexp.Compile}
@@ -80,23 +88,42 @@ func regexpCount(a []string) (string, error) {
 	return itoa(len(re.FindAllStringIndex(subject, -1))), nil
 }
 
-// regexpSubstr takes a subject, a pattern, a position, an occurrence, parameters, and a group or -1.
-func regexpSubstr(a []string) (string, error) {
+// regexpFind takes a subject, a pattern, a position, an occurrence, parameters, and a group or -1.
+// It returns where in the subject's bytes that is, or errNull.
+func regexpFind(a []string) (start, end int, err error) {
 	re, err := compilePattern(a[1], a[4])
 	if err != nil {
-		return "", err
+		return 0, 0, err
 	}
-	_, subject := cutAt(a[0], a[2])
+	skipped, subject := cutAt(a[0], a[2])
 	occurrence, group := max(1, atoi(a[3])), atoi(a[5])
 	if group < 0 {
 		group = min(strings.Count(a[4], "e"), re.NumSubexp(), 1)
 	}
 	matches := re.FindAllStringSubmatchIndex(subject, occurrence)
 	if len(matches) < occurrence || group > re.NumSubexp() || matches[occurrence-1][2*group] < 0 {
-		return "", errNull
+		return 0, 0, errNull
 	}
 	at := matches[occurrence-1][2*group:]
-	return subject[at[0]:at[1]], nil
+	return len(skipped) + at[0], len(skipped) + at[1], nil
+}
+
+// regexpSubstr takes what [regexpFind] does.
+func regexpSubstr(a []string) (string, error) {
+	start, end, err := regexpFind(a)
+	return a[0][start:end], err
+}
+
+// regexpInstr takes what [regexpFind] does, and then 1 for the position after the match or 0 for its own.
+func regexpInstr(a []string) (string, error) {
+	at, end, err := regexpFind(a)
+	if errors.Is(err, errNull) {
+		return "0", nil
+	}
+	if a[6] == "1" {
+		at = end
+	}
+	return itoa(utf8.RuneCountInString(a[0][:at]) + 1), err
 }
 
 var backReference = regexp.MustCompile(`\\[\d\\]|\$`)

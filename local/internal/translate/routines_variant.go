@@ -144,20 +144,13 @@ func arraySize(a []string) (string, error) {
 	if a[0][0] != '[' {
 		return "", errNull
 	}
-	size := 0
-	for range members(a[0]) {
-		size++
-	}
-	return itoa(size), nil
+	return itoa(len(itemsOf(a[0]))), nil
 }
 
 // arrayContains takes a value and an array.
 func arrayContains(a []string) (string, error) {
-	sought := appendSortKey(nil, a[0])
-	for _, member := range members(a[1]) {
-		if slices.Equal(appendSortKey(nil, member), sought) {
-			return "true", nil
-		}
+	if _, err := arrayPosition(a); err == nil {
+		return "true", nil
 	}
 	if a[0] == undefined {
 		return "", errNull

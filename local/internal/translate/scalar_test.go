@@ -70,6 +70,6 @@ func TestOnlyKnownFunctionsRun(t *testing.T) {
 	d.refuse(2140, "version()", `"upper"('a')`, "main.upper('a')", "sf_fail('1', '2', '3', '4')")
 	d.refuse(938, "UPPER()", "COALESCE(1)")
 	d.refuse(939, "UPPER('a', 'b')")
-	d.refuse(2, "'a' COLLATE 'en-ci'", "TO_CHAR(1, '999')", "NULL::GEOGRAPHY")
+	d.refuse(2, "'a' COLLATE 'en-ci'", "NULL::GEOGRAPHY")
 	d.refuse(1003, "UPPER(DISTINCT 'a')", "UPPER('a') OVER ()", "RANK()", "TRUE IS TRUE", "(1, 2)", "INTERVAL '1 day'")
 }

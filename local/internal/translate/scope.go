@@ -14,7 +14,6 @@ type binding struct {
 	value  value
 	hidden bool // left out of *
 	joined bool // USING has merged it, so only its qualified name finds it
-	absent bool // Snowflake has it, and this package does not
 }
 
 // item is one output of a SELECT: an expression, or a column that * gave.
@@ -115,9 +114,6 @@ func (t *translator) item(sc *scope, i int) value {
 }
 
 func (t *translator) read(sc *scope, b binding) value {
-	if b.absent {
-		return t.unsupported("the column %s", b)
-	}
 	if sc.inAggregate {
 		return b.value
 	}

@@ -161,10 +161,23 @@ func (t *translator) temporal(v value) value {
 }
 
 var outputFormats = map[dialect.Kind]string{
+	dialect.Date:         "YYYY-MM-DD",
 	dialect.Time:         "HH24:MI:SS",
 	dialect.TimestampNTZ: "YYYY-MM-DD HH24:MI:SS.FF3",
 	dialect.TimestampLTZ: "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM",
 	dialect.TimestampTZ:  "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM",
+}
+
+// timeText writes a date or time in the session's format.
+func (t *translator) timeText(v value) value {
+	format := outputFormats[v.typ.Kind]
+	if t.session.Format != nil {
+		format = t.session.Format(v.typ.Kind)
+	}
+	if v.typ.Kind == dialect.Date && format == outputFormats[dialect.Date] {
+		return stored(textType, "%s", v) // as DuckDB writes it
+	}
+	return t.formatTime(v, quote(format))
 }
 
 func (t *translator) formatTime(v value, format string) value {

@@ -17,6 +17,9 @@ var windowFunctions = map[string]function{
 	"NTILE": scalar(1, 1, func(c *call) value {
 		return stored(countType, "%s", c.apply("ntile", c.bigint(c.args[0])))
 	}).with(window),
+	"RATIO_TO_REPORT": scalar(1, 1, func(c *call) value {
+		return c.arithmetic(syntax.Divide, c.args[0], c.sum())
+	}).with(window | unordered),
 	"LAG":         scalar(1, 3, (*call).shifted).with(window | navigates),
 	"LEAD":        scalar(1, 3, (*call).shifted).with(window | navigates),
 	"FIRST_VALUE": scalar(1, 1, func(c *call) value { return c.navigate(c.args[0]) }).with(window | navigates),
