@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/internal/syntax"
+	"github.com/firn/firn/pipeline"
 )
 
 // dice makes seeded choices.
@@ -52,6 +54,13 @@ func newChanger(t *testing.T, d dice, schema string) *changer {
 		c.tables = append(c.tables, statement.Statement.(*syntax.CreateTable))
 	}
 	return c
+}
+
+// keepOnly leaves alone the tables that are not among inputs.
+func (c *changer) keepOnly(inputs []pipeline.Input) {
+	c.tables = slices.DeleteFunc(c.tables, func(table *syntax.CreateTable) bool {
+		return !slices.ContainsFunc(inputs, func(input pipeline.Input) bool { return input.Table == table.Name })
+	})
 }
 
 var moments = []string{

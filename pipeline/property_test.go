@@ -1,0 +1,61 @@
+package pipeline_test
+
+import (
+	"testing"
+
+	"github.com/firn/firn/pipeline"
+)
+
+// holdsForDrawn draws definitions and changes, and holds every strategy to the text that was drawn.
+func holdsForDrawn(t *testing.T, seeds int, draw func(*author) string, strategies ...pipeline.Strategy) {
+	t.Parallel()
+	eachSeed(t, seeds, func(t *testing.T, d dice) {
+		query := draw(&author{dice: d})
+		t.Log(query)
+		p, c := must(pipeline.Parse("result", drawnSchema, query))(t), newChanger(t, d, drawnSchema)
+		checkRoundTrips(t, p)
+
+		c.serial["u"] = true
+		c.keepOnly(p.Inputs())
+		for _, input := range p.Inputs() {
+			if table := input.Table.String(); d.chance(20) {
+				t.Log(table, "is append-only")
+				p, c.appendOnly[table] = must(p.WithChanges(pipeline.AppendOnly, table))(t), true
+			}
+		}
+		lab, rows := labWith(t, drawnSchema), c.load()
+		t.Log(rows)
+		lab.Exec(rows...)
+		c.follow(deployTwins(t, lab, p, strategies...), query, 4)
+	})
+}
+
+func TestDrawnAggregationsEqualTheirSelects(t *testing.T) {
+	holdsForDrawn(t, 20, func(a *author) string { return a.aggregation(1) })
+}
+
+func TestDrawnJoinsEqualTheirSelects(t *testing.T) {
+	holdsForDrawn(t, 12, func(a *author) string { return a.aggregation(2 + a.IntN(3)) })
+}
+
+func TestDrawnChainsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 6, (*author).chain) }
+
+func TestDrawnLatestRowsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 5, (*author).latest) }
+
+func TestDrawnProjectionsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 4, (*author).plainRows) }
+
+func TestDrawnCountedValuesEqualTheirSelects(t *testing.T) {
+	counting := byStream
+	counting.CountValues = true
+	holdsForDrawn(t, 5, (*author).countable, counting)
+}
+
+func TestDrawnDefinitionsSurvivePrintingAndStoring(t *testing.T) {
+	eachSeed(t, 40, func(t *testing.T, d dice) {
+		a := &author{dice: d}
+		for _, query := range []string{a.aggregation(1), a.aggregation(8), a.chain(), a.latest(), a.plainRows()} {
+			t.Log(query)
+			checkRoundTrips(t, must(pipeline.Parse("result", drawnSchema, query))(t))
+		}
+	})
+}
