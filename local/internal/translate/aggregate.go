@@ -17,7 +17,7 @@ var aggregateFunctions = map[string]function{
 	"COUNT": aggregateOf(1, many, (*call).count).with(expandsStar),
 	// The manual says NULL if no row matches. Users report that only for no rows at all, as with this sum.
 	"COUNT_IF": aggregateOf(1, 1, func(c *call) value {
-		return stored(countType, "%s", c.apply("sum", "CASE WHEN "+c.coerce(c.args[0], booleanType).sql+" THEN 1 ELSE 0 END"))
+		return stored(countType, "%s", c.exactSum("CASE WHEN "+c.coerce(c.args[0], booleanType).sql+" THEN 1 ELSE 0 END"))
 	}),
 	"APPROX_COUNT_DISTINCT APPROXIMATE_COUNT_DISTINCT HLL": aggregateOf(1, many, func(c *call) value {
 		return stored(countType, "count(DISTINCT %s)%s", countable(c.args), c.over)
@@ -33,7 +33,7 @@ var aggregateFunctions = map[string]function{
 	"BOOLAND_AGG": converting(booleanType, "bool_and", 1),
 	"BOOLOR_AGG":  converting(booleanType, "bool_or", 1),
 	"BOOLXOR_AGG": aggregateOf(1, 1, func(c *call) value {
-		return build(booleanType, "(%s = 1)", c.apply("sum", c.coerce(c.args[0], booleanType).sql+"::INTEGER"))
+		return build(booleanType, "(%s = 1)", c.exactSum(c.coerce(c.args[0], booleanType).sql+"::INTEGER"))
 	}),
 	"STDDEV STDDEV_SAMP":              converting(floatType, "stddev_samp", 1),
 	"STDDEV_POP":                      converting(floatType, "stddev_pop", 1),
@@ -123,7 +123,14 @@ func (c *call) sum() value {
 	if v.typ.Kind == dialect.Float {
 		return build(floatType, "%s", c.apply("sum", v.sql))
 	}
-	return stored(number(leading(v.typ)+sumGain, v.typ.Scale), "%s", c.apply("sum", v.sql))
+	return stored(number(leading(v.typ)+sumGain, v.typ.Scale), "%s", c.exactSum(v.sql))
+}
+
+// exactSum hides a sum from DuckDB's optimiser. That bounds it by a guess at the
+// number of rows, and drops rows by the bound, yet the guess is too low for a
+// CUBE, or an outer join to an empty WITH query.
+func (c *call) exactSum(sql string) string {
+	return "list_min([" + c.apply("sum", sql) + "])"
 }
 
 func (c *call) average() value {

@@ -69,3 +69,13 @@ func TestWindows(t *testing.T) {
 	d.refuse(1003, "ROW_NUMBER() OVER () FROM t", "1 FROM t WHERE RANK() OVER (ORDER BY id) = 1", "id FROM t QUALIFY id = 1",
 		"SUM(RANK() OVER (ORDER BY id)) FROM t", "SUM(v) OVER (ROWS UNBOUNDED PRECEDING) FROM t")
 }
+
+func TestFiltersOnSumsKeepTheirRows(t *testing.T) {
+	d := open(t)
+	d.create("t", "SELECT $1 AS id, 5 AS n FROM VALUES (1), (2), (3)")
+	d.expect(outcomes{
+		`WITH none AS (SELECT * FROM t WHERE n < 3) SELECT id FROM (SELECT t.id, 1 AS w FROM t LEFT JOIN none ON t.id = none.id
+			UNION ALL SELECT id, -1 FROM none) GROUP BY id HAVING SUM(w) <> 0 AND COUNT_IF(w = 1) > 0 ORDER BY id`: "1; 2; 3",
+		"SUM(w) FROM (SELECT 1 AS w FROM t GROUP BY CUBE (id, id + 1)) HAVING SUM(w) > 5": "10",
+	})
+}
