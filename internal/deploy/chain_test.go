@@ -148,7 +148,7 @@ func TestRebuildingUnderAStreamOutsideTheBundleIsAHazard(t *testing.T) {
 		l.apply(totals(t, "SELECT k, SUM(v + 1) AS total FROM t GROUP BY k", s))
 		l.apply(reader)
 		l.createSchema("audit")
-		l.exec("CREATE STREAM audit.changes ON "+l.kindOf("totals")+" local.public.totals")
+		l.exec("CREATE STREAM audit.changes ON " + l.kindOf("totals") + " local.public.totals")
 
 		b := totals(t, sumQuery, s)
 		mentions(t, l.plan(b).String(), "! breaks-stream: stream local.audit.changes", "local.public.grand, which is not in this bundle")

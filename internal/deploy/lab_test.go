@@ -36,8 +36,12 @@ var mail = &pipeline.Monitor{Integration: "mail", Recipients: []string{"data@exa
 
 // eachStrategy runs a test on both strategies.
 func eachStrategy(t *testing.T, test func(*testing.T, pipeline.Strategy)) {
-	t.Run("stream", func(t *testing.T) { test(t, streamed) })
-	t.Run("dynamic", func(t *testing.T) { test(t, dynamic) })
+	for name, s := range map[string]pipeline.Strategy{"stream": streamed, "dynamic": dynamic} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, s)
+		})
+	}
 }
 
 // shared is the settings that both strategies have.
