@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite golden files")
 // recorder stands in for a user's test, and keeps the failures that it is told of.
 type recorder struct {
 	testing.TB
-	failure string
+	failure, log string
 }
 
 func (r *recorder) Errorf(format string, args ...any) { r.failure += fmt.Sprintf(format, args...) }

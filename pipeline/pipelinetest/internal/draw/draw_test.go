@@ -45,7 +45,7 @@ func TestValuesMeetTheQuery(t *testing.T) {
 		{"VARCHAR", "SELECT c::DATE FROM t", []string{"'2024-02-01'"}, []string{"'a'"}},
 		{"VARCHAR", "WITH u AS (SELECT c AS d FROM t) SELECT 1 FROM u JOIN v ON d = e WHERE e = 'far'", []string{"'far'"}, nil},
 		{"NUMBER(5,2)", "SELECT 1 FROM t WHERE c BETWEEN -500 AND 999", []string{"-501.00", "999.00", "998.00"}, []string{"1000"}},
-		{"NUMBER(2,2)", "SELECT c FROM t", []string{"0.10"}, []string{"1.00"}},
+		{"NUMBER(2,2)", "SELECT c FROM t", []string{"0.25"}, []string{"1.00"}},
 		{"DATE", "SELECT 1 FROM t WHERE c > DATE '1998-09-02'", []string{"'1998-09-03'::DATE", "'1998-09-01'::DATE"}, nil},
 		{"TIMESTAMP_LTZ", "SELECT 1 FROM t WHERE c > CURRENT_DATE()", []string{"CURRENT_TIMESTAMP()"}, []string{"2024"}},
 		{"BINARY", "SELECT c FROM t", []string{"X'61'"}, nil},

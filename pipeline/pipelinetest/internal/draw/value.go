@@ -16,9 +16,10 @@ import (
 const nullOdds = 8
 
 // Values that occur twice are drawn twice as often. The times lie on both sides
-// of the end of an hour, a day, a week, a month and a year.
+// of the end of an hour, a day, a week, a month and a year. The fractions are
+// exact in binary, so that a FLOAT sum does not depend on the order of its rows.
 var (
-	commonNumbers = []string{"1", "1", "2", "2", "3", "0", "-2", "0.1", "2.75"}
+	commonNumbers = []string{"1", "1", "2", "2", "3", "0", "-2", "0.25", "2.75"}
 	commonTexts   = []string{"a", "a", "b", "b", "A", "", "it's"}
 	commonTimes   = []string{
 		"2023-12-31 10:00:00", "2024-01-31 23:59:59", "2024-02-01 00:00:00", "2024-02-01 00:00:00",

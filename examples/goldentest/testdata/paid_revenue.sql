@@ -1,0 +1,192 @@
+-- Record the changes to a source.
+CREATE STREAM paid_revenue__firn1_stream
+  ON TABLE raw_orders
+  SHOW_INITIAL_ROWS = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"stream","of":"PAID_REVENUE","generation":1}';
+
+-- Fill the state and consume the streams in one statement, so that each row counts once.
+CREATE TABLE paid_revenue__firn1_state (
+  store_id NUMBER(38,0),
+  order_date DATE,
+  order_date_anchor DATE,
+  row_count NUMBER(18,0),
+  amount_count NUMBER(18,0),
+  amount_sum NUMBER(24,2),
+  amount_max NUMBER(12,2)
+)
+  DEFAULT_DDL_COLLATION = ''
+  COMMENT = 'firn:{"layout":1,"role":"state","of":"PAID_REVENUE","generation":1,"meaning":{"columns":"af2b66d2a1828dea","filter":"488a2441c424c07f","having":"224c9ed34e4ec9e4","keys":"6c79fc8578068f55","sources":"9e554272231c5c1e"},"published":true}'
+AS
+  SELECT
+    store_id,
+    CAST(order_ts AS DATE) AS order_date,
+    COALESCE(CAST(order_ts AS DATE), CAST('1970-01-01' AS DATE)) AS order_date_anchor,
+    COUNT(*) AS row_count,
+    COUNT(amount) AS amount_count,
+    COALESCE(SUM(amount), 0) AS amount_sum,
+    MAX(amount) AS amount_max
+  FROM paid_revenue__firn1_stream
+  WHERE status = 'paid'
+  GROUP BY store_id, CAST(order_ts AS DATE)
+  ORDER BY order_date_anchor, store_id;
+
+-- Merge the changes into the state, whenever there are any.
+CREATE TASK paid_revenue__firn1_task
+  WAREHOUSE = transform_wh
+  SCHEDULE = '5 MINUTES'
+  AUTOCOMMIT = TRUE
+  COMMENT = 'firn:{"layout":1,"role":"task","of":"PAID_REVENUE","generation":1,"renderer":1}'
+  WHEN SYSTEM$STREAM_HAS_DATA('paid_revenue__firn1_stream')
+AS
+  MERGE INTO paid_revenue__firn1_state AS state
+  USING (
+    WITH raw_orders_changes AS (
+      SELECT
+        store_id,
+        order_ts,
+        amount,
+        status,
+        SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) AS weight
+      FROM paid_revenue__firn1_stream
+      GROUP BY store_id, order_ts, amount, status
+      HAVING SUM(IFF(METADATA$ACTION = 'INSERT', 1, -1)) <> 0
+    ),
+    batch AS (
+      SELECT store_id, CAST(order_ts AS DATE) AS order_date, amount, weight
+      FROM raw_orders_changes
+      WHERE status = 'paid'
+    ),
+    totals AS (
+      SELECT
+        store_id,
+        order_date,
+        COALESCE(order_date, CAST('1970-01-01' AS DATE)) AS order_date_anchor,
+        SUM(weight) AS row_count,
+        SUM(IFF(amount IS NULL, 0, weight)) AS amount_count,
+        COALESCE(SUM(weight * amount), 0) AS amount_sum,
+        MAX(IFF(weight > 0, amount, NULL)) AS amount_max,
+        MAX(IFF(weight < 0, amount, NULL)) AS amount_max_gone
+      FROM batch
+      GROUP BY store_id, order_date
+    ),
+    candidates AS (
+      SELECT
+        totals.store_id,
+        totals.order_date,
+        totals.order_date_anchor,
+        totals.row_count,
+        totals.amount_count,
+        totals.amount_sum,
+        GREATEST_IGNORE_NULLS(state.amount_max, totals.amount_max) AS amount_max,
+        totals.amount_max_gone >= GREATEST_IGNORE_NULLS(state.amount_max, totals.amount_max) AS is_stale
+      FROM totals
+      LEFT JOIN paid_revenue__firn1_state AS state
+        ON state.store_id IS NOT DISTINCT FROM totals.store_id
+        AND state.order_date IS NOT DISTINCT FROM totals.order_date
+        AND state.order_date_anchor = totals.order_date_anchor
+    ),
+    stale AS (
+      SELECT store_id, order_date
+      FROM candidates
+      WHERE is_stale
+    ),
+    bounds AS (
+      SELECT
+        CAST(MIN(order_date) AS TIMESTAMP_NTZ) AS low,
+        CAST(DATEADD('DAY', 1, MAX(order_date)) AS TIMESTAMP_NTZ) AS high,
+        COUNT(*) > COUNT(order_date) AS has_null
+      FROM stale
+    ),
+    nearby AS (
+      SELECT
+        raw_orders.store_id,
+        raw_orders.order_ts,
+        raw_orders.amount,
+        raw_orders.status
+      FROM raw_orders
+      JOIN bounds
+        ON raw_orders.order_ts >= bounds.low
+        AND raw_orders.order_ts < bounds.high
+      UNION ALL
+      SELECT
+        raw_orders.store_id,
+        raw_orders.order_ts,
+        raw_orders.amount,
+        raw_orders.status
+      FROM raw_orders
+      JOIN bounds
+        ON raw_orders.order_ts IS NULL
+        AND bounds.has_null
+    ),
+    rescanned AS (
+      SELECT
+        raw_orders.store_id,
+        CAST(raw_orders.order_ts AS DATE) AS order_date,
+        MAX(raw_orders.amount) AS amount_max
+      FROM nearby AS raw_orders
+      JOIN stale
+        ON raw_orders.store_id IS NOT DISTINCT FROM stale.store_id
+        AND CAST(raw_orders.order_ts AS DATE) IS NOT DISTINCT FROM stale.order_date
+      WHERE raw_orders.status = 'paid'
+      GROUP BY raw_orders.store_id, CAST(raw_orders.order_ts AS DATE)
+    )
+    SELECT
+      candidates.store_id,
+      candidates.order_date,
+      candidates.order_date_anchor,
+      candidates.row_count,
+      candidates.amount_count,
+      candidates.amount_sum,
+      IFF(candidates.is_stale, rescanned.amount_max, candidates.amount_max) AS amount_max
+    FROM candidates
+    LEFT JOIN rescanned
+      ON rescanned.store_id IS NOT DISTINCT FROM candidates.store_id
+      AND rescanned.order_date IS NOT DISTINCT FROM candidates.order_date
+  ) AS delta
+  ON state.store_id IS NOT DISTINCT FROM delta.store_id
+    AND state.order_date IS NOT DISTINCT FROM delta.order_date
+    AND state.order_date_anchor = delta.order_date_anchor
+  WHEN MATCHED AND state.row_count + delta.row_count = 0 THEN DELETE
+  WHEN MATCHED AND (
+    delta.row_count <> 0
+    OR delta.amount_count <> 0
+    OR delta.amount_sum <> 0
+    OR delta.amount_max IS DISTINCT FROM state.amount_max
+  ) THEN UPDATE SET
+    row_count = state.row_count + delta.row_count,
+    amount_count = state.amount_count + delta.amount_count,
+    amount_sum = state.amount_sum + delta.amount_sum,
+    amount_max = delta.amount_max
+  WHEN NOT MATCHED AND delta.row_count > 0 THEN
+    INSERT (
+      store_id,
+      order_date,
+      order_date_anchor,
+      row_count,
+      amount_count,
+      amount_sum,
+      amount_max
+    )
+    VALUES (
+      delta.store_id,
+      delta.order_date,
+      delta.order_date_anchor,
+      delta.row_count,
+      delta.amount_count,
+      delta.amount_sum,
+      delta.amount_max
+    );
+
+-- Start the task, since a new one is suspended.
+ALTER TASK paid_revenue__firn1_task RESUME;
+
+-- Publish the result.
+CREATE VIEW paid_revenue
+  COMMENT = 'firn:{"layout":1,"role":"target","of":"PAID_REVENUE","generation":1,"renderer":1}'
+AS
+  SELECT
+    CAST(store_id AS NUMBER(38,0)) AS store_id,
+    CAST(order_date AS DATE) AS order_date,
+    CAST(IFF(amount_count = 0, NULL, amount_sum) AS NUMBER(24,2)) AS revenue,
+    CAST(amount_max AS NUMBER(12,2)) AS largest
+  FROM paid_revenue__firn1_state;

@@ -1,0 +1,138 @@
+package pipelinetest
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/sqltext"
+	"github.com/firn/firn/pipeline"
+	"github.com/firn/firn/pipeline/pipelinetest/internal/draw"
+)
+
+// interval is the schedule of both strategies, and the shortest lag that a dynamic table takes.
+const interval = time.Minute
+
+// twin is the pipeline under one strategy.
+type twin struct {
+	label    string
+	bundle   *pipeline.Bundle
+	contents string // the query that reads its target
+}
+
+// prepare moves p into the schema, compiles it and creates its sources, empty.
+func (c *check) prepare(ctx context.Context, p *pipeline.Pipeline) (*draw.Changes, error) {
+	// Tables of one name may come from several schemas.
+	taken := map[dialect.Ident]bool{}
+	fresh := func(id dialect.Ident) dialect.Name {
+		for taken[id] {
+			id = id.Derive("_2")
+		}
+		taken[id] = true
+		return c.schema.Name(id)
+	}
+	moved := map[dialect.Name]dialect.Name{p.Name(): fresh(p.Name().Object)}
+	var tables []draw.Table
+	for _, input := range p.Inputs() {
+		moved[input.Table] = fresh(input.Table.Object)
+		tables = append(tables, draw.Table{
+			Name:       dialect.Name{Object: moved[input.Table].Object},
+			Columns:    input.Columns,
+			AppendOnly: input.Changes == pipeline.AppendOnly,
+		})
+	}
+	var err error
+	if c.pipeline, err = p.Rename(func(name dialect.Name) dialect.Name { return moved[name] }); err != nil {
+		return nil, err
+	}
+	if err := c.compileTwins(ctx, func() dialect.Name { return fresh(p.Name().Object) }); err != nil {
+		return nil, err
+	}
+	changes, err := draw.New(p.String(), tables, c.values, c.seed)
+	if err != nil {
+		return nil, err
+	}
+	return changes, c.exec(ctx, changes.Create())
+}
+
+func (c *check) compileTwins(ctx context.Context, freshName func() dialect.Name) error {
+	warehouse, err := c.warehouse(ctx)
+	if err != nil {
+		return err
+	}
+	strategies := c.strategies
+	if strategies == nil {
+		strategies = []pipeline.Strategy{pipeline.StreamTask{}, pipeline.DynamicTable{}}
+	}
+	var refusals []error
+	for _, strategy := range strategies {
+		tw, err := c.compileTwin(freshName(), strategy, warehouse)
+		if err != nil {
+			refusals = append(refusals, err)
+			continue
+		}
+		c.twins = append(c.twins, tw)
+	}
+	if c.strategies != nil || len(c.twins) == 0 {
+		return errors.Join(refusals...)
+	}
+	for _, refusal := range refusals {
+		c.logf("not checked: %v", refusal)
+	}
+	return nil
+}
+
+func (c *check) compileTwin(name dialect.Name, strategy pipeline.Strategy, warehouse string) (twin, error) {
+	var tw twin
+	switch s := strategy.(type) {
+	case pipeline.StreamTask:
+		tw.label = "a stream and a task"
+		strategy = pipeline.StreamTask{
+			Warehouse: warehouse, Every: interval,
+			CountValues: s.CountValues, UpdatedAt: s.UpdatedAt, ClusterByKeys: s.ClusterByKeys,
+		}
+	case pipeline.DynamicTable:
+		tw.label = "a dynamic table"
+		strategy = pipeline.DynamicTable{Warehouse: warehouse, TargetLag: interval, RefreshMode: s.RefreshMode, ClusterBy: s.ClusterBy}
+	default:
+		return tw, fmt.Errorf("a strategy is a StreamTask or a DynamicTable, by value, not %T", strategy)
+	}
+	p, err := c.pipeline.Rename(func(n dialect.Name) dialect.Name {
+		if n == c.pipeline.Name() {
+			return name
+		}
+		return n
+	})
+	if err == nil {
+		tw.bundle, err = p.Compile(strategy)
+	}
+	if err != nil {
+		return tw, fmt.Errorf("it does not compile as %s: %w", tw.label, err)
+	}
+	tw.contents = "SELECT " + strings.Join(columnNames(p.Columns()), ", ") + " FROM " + name.String()
+	return tw, nil
+}
+
+// warehouse returns the session's, which the batches need in any case.
+func (c *check) warehouse(ctx context.Context) (string, error) {
+	var name sql.NullString
+	if err := c.schema.QueryRowContext(ctx, "SELECT CURRENT_WAREHOUSE()").Scan(&name); err != nil {
+		return "", err
+	}
+	if !name.Valid {
+		return "", errors.New("the session has no warehouse; name one in the DSN")
+	}
+	return dialect.Exact(name.String).String(), nil
+}
+
+func columnNames(columns []dialect.Column) []string {
+	names := make([]dialect.Ident, len(columns))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	return sqltext.Strings(names)
+}
