@@ -21,6 +21,14 @@ func TestAChangeOnEitherSideOfAJoinReachesTheTarget(t *testing.T) {
 	tw.tick("DELETE FROM d WHERE k = 1").hold()
 }
 
+func TestAnUpdateThatOnlyARescanSeesReachesTheTarget(t *testing.T) {
+	t.Parallel()
+	tw := parseTwins(t, star, "SELECT k, MEDIAN(v) AS middle, COUNT(DISTINCT w) AS kinds FROM f JOIN d USING (k) GROUP BY k").
+		tick("INSERT INTO f VALUES (1, 1, 1)", "INSERT INTO d VALUES (1, 'north', 0)")
+	tw.tick("UPDATE f SET v = 5").hold("1|5.000|1")
+	tw.tick("UPDATE d SET w = NULL").hold("1|5.000|0")
+}
+
 func TestLeftJoinPadsAndUnpads(t *testing.T) {
 	t.Parallel()
 	tw := parseTwins(t, star, "SELECT name, COUNT(*) AS n, COUNT(f.id) AS facts FROM d LEFT JOIN f ON f.k = d.k AND f.v > 0 GROUP BY name")

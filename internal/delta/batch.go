@@ -32,7 +32,8 @@ func (r *refresh) batch(values []slot, net bool) dialect.Ident {
 	case len(r.Sources) > 1:
 		plan := r.planJoins()
 		filter, guard = plan.filter, r.unlessCancelled
-		q.from, scope = r.joinedChanges(plan, append(exprsOf(slots), filter))
+		// What only a rescan reads counts too: an update to it must not cancel out.
+		q.from, scope = r.joinedChanges(plan, slices.Concat(exprsOf(slots), []*expr.Expr{filter}, exprsOf(r.values())))
 	case net && r.retracts():
 		q.from = r.netChanges(r.table(first)).String()
 	default:
