@@ -152,6 +152,17 @@ func (a *author) countable() string {
 	return a.grouped(from, slices.Concat(first.several("<ofValues>", 1, 3), a.several("<additive>", 0, 2)))
 }
 
+// windowed draws windows over aggregated rows, ordered by their keys.
+func (a *author) windowed() string {
+	from := a.from(1 + a.IntN(2))
+	window := func() string {
+		return a.write(a.one("SUM(<additive>) OVER (PARTITION BY t1.k)", "LAG(<exact>) OVER (ORDER BY t1.s, t1.k)", "RANK() OVER (ORDER BY <exact> DESC)",
+			"MAX(<exact>) OVER (PARTITION BY t1.k ORDER BY t1.s ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)"), 0)
+	}
+	query := selectList([]string{"t1.k", "t1.s", window()}) + from + "\nGROUP BY 1, 2"
+	return a.one(query, query+"\nQUALIFY "+window()+" < 3", "SELECT c1, c3 + 1 AS c4 FROM ("+query+") WHERE c1 > 0")
+}
+
 func (a *author) latest() string {
 	from := a.from(1)
 	return selectList(a.several("<key>", 1, 3)) + from + "\n" + a.firstRows()

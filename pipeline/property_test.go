@@ -42,6 +42,8 @@ func TestDrawnChainsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 6, (*auth
 
 func TestDrawnLatestRowsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 5, (*author).latest) }
 
+func TestDrawnWindowsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 4, (*author).windowed) }
+
 func TestDrawnProjectionsEqualTheirSelects(t *testing.T) { holdsForDrawn(t, 4, (*author).plainRows) }
 
 func TestDrawnCountedValuesEqualTheirSelects(t *testing.T) {
@@ -52,8 +54,7 @@ func TestDrawnCountedValuesEqualTheirSelects(t *testing.T) {
 
 func TestDrawnDefinitionsSurvivePrintingAndStoring(t *testing.T) {
 	eachSeed(t, 40, func(t *testing.T, d dice) {
-		a := &author{dice: d}
-		for _, query := range []string{a.aggregation(1), a.aggregation(8), a.chain(), a.latest(), a.plainRows()} {
+		for _, query := range append(sampleQueries(d), (&author{dice: d}).aggregation(8)) {
 			t.Log(query)
 			checkRoundTrips(t, must(pipeline.Parse("result", drawnSchema, query))(t))
 		}
