@@ -15,6 +15,7 @@ const (
 	KindDatabaseRole     Kind = "DATABASE ROLE"
 	KindDynamicTable     Kind = "DYNAMIC TABLE"
 	KindExternalTable    Kind = "EXTERNAL TABLE"
+	KindIntegration      Kind = "INTEGRATION"
 	KindMaterializedView Kind = "MATERIALIZED VIEW"
 	KindObject           Kind = "OBJECT"
 	KindParameter        Kind = "PARAMETER"

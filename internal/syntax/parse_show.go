@@ -5,7 +5,7 @@ import "strings"
 // kinds lists the kinds that name an object, each before any that is a prefix of it.
 var kinds = []Kind{
 	KindTable, KindView, KindDynamicTable, KindStream, KindTask, KindAlert, KindSchema, KindDatabaseRole, KindDatabase,
-	KindRole, KindWarehouse, KindProcedure, KindExternalTable, KindMaterializedView, KindUser, KindShare,
+	KindRole, KindWarehouse, KindProcedure, KindExternalTable, KindMaterializedView, KindUser, KindShare, KindIntegration,
 }
 
 // optionalKind consumes a kind, spelled with the given suffix, or returns "".
