@@ -47,13 +47,26 @@ class Stream:
             CREATE OR REPLACE TABLE {self.name}_seen AS {now}""")
 
 
+def mend_translation(node):
+    """Makes up for three places where sqlglot's DuckDB does not mean what Snowflake does."""
+    # A path becomes DuckDB's JSON operator, which takes no VARIANT and keeps a text's quotes.
+    if isinstance(node, exp.DataType) and node.is_type("variant"):
+        return exp.DataType.build("json")
+    if isinstance(node, exp.JSONExtract) and isinstance(node.parent, exp.Cast):
+        return exp.JSONExtractScalar(this=node.this, expression=node.expression)
+    # Where every condition is NULL, Snowflake counts 0: https://github.com/tobymao/sqlglot/issues/7833
+    if isinstance(node, exp.CountIf):
+        return exp.CountIf(this=exp.func("COALESCE", node.this, exp.false()))
+    return node
+
+
 class Deployment:
     def __init__(self):
         self.db = duckdb.connect(config={"autoinstall_known_extensions": False})
         self.streams, self.merges, self.target = [], [], None
 
     def run(self, tree):
-        sql = tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)
+        sql = tree.transform(mend_translation).sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)
         return self.db.execute(sql).fetchall()
 
     def consume(self, tree):
