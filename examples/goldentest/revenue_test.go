@@ -30,6 +30,8 @@ func TestTheTargetEqualsItsSelect(t *testing.T) {
 	}
 	engine := openEngine(t)
 	pipelinetest.Equivalent(t, engine.DB(), engine.Advance, p)
+	pipelinetest.Equivalent(t, engine.DB(), engine.Advance, p,
+		pipelinetest.Seed(7), pipelinetest.Values("status", "'paid'", "'refunded'"), pipelinetest.Strategies(strategy))
 }
 
 // Equivalent cannot tell whether the SELECT is the one that you meant. Rows with

@@ -1,4 +1,4 @@
-// Package demotest lets a test see what an example prints.
+// Package demotest lets a test see what an example prints, and what the manual quotes from it.
 package demotest
 
 import (

@@ -1,0 +1,9 @@
+package goldentest
+
+import (
+	"testing"
+
+	"github.com/firn/firn/examples/internal/demotest"
+)
+
+func TestTheManualQuotesThisExample(t *testing.T) { demotest.CheckSnippets(t, "testing.md") }
