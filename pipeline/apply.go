@@ -169,7 +169,7 @@ func (o options) do(ctx context.Context, db DB, b *Bundle, operation func(*deplo
 }
 
 func (o options) report(ctx context.Context, p Progress) {
-	o.logger.InfoContext(ctx, string(p.Step.Action)+" "+p.Step.Kind,
+	o.logger.InfoContext(ctx, string(p.Step.Action)+" "+string(p.Step.Kind),
 		"object", p.Step.Object, "reason", p.Step.Reason, "step", p.Number, "of", p.Total)
 	for _, hazard := range p.Step.Hazards {
 		o.logger.WarnContext(ctx, hazard.Detail, "hazard", string(hazard.Code), "pipeline", p.Step.Pipeline)

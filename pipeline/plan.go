@@ -11,13 +11,13 @@ import (
 
 // Step is one statement, and why it is sent.
 type Step struct {
-	// Pipeline is the target that the step serves.
+	// Pipeline is the target that the step serves. Names are spelled as in SQL, and are fully
+	// qualified except in [Bundle.Statements].
 	Pipeline string `json:"pipeline"`
-	// Action is what the step does to Object, whose Kind is "table", "view", "dynamic table",
-	// "stream", "task" or "alert".
-	Action Action `json:"action"`
-	Kind   string `json:"kind"`
-	Object string `json:"object"`
+	// Action is what the step does to Object, which is of this Kind.
+	Action Action     `json:"action"`
+	Kind   ObjectKind `json:"kind"`
+	Object string     `json:"object"`
 	// SQL is the statement, without a closing semicolon.
 	SQL     string   `json:"sql"`
 	Reason  string   `json:"reason"`
@@ -35,13 +35,26 @@ const (
 	ActionRun    Action = "run"
 )
 
+// ObjectKind is the kind of object that a [Step] is about.
+type ObjectKind string
+
+// The kinds of object that firn makes.
+const (
+	ObjectTable        ObjectKind = "table"
+	ObjectView         ObjectKind = "view"
+	ObjectDynamicTable ObjectKind = "dynamic table"
+	ObjectStream       ObjectKind = "stream"
+	ObjectTask         ObjectKind = "task"
+	ObjectAlert        ObjectKind = "alert"
+)
+
 // Hazard is something that a [Step] may cost.
 type Hazard struct {
 	Code   HazardCode `json:"code"`
 	Detail string     `json:"detail"`
 }
 
-// HazardCode is a kind of [Hazard].
+// HazardCode is a kind of [Hazard]. Later releases may add more.
 type HazardCode string
 
 const (
@@ -115,7 +128,7 @@ func (d *Diff) String() string {
 		blocks = append(blocks, sqltext.Lines(summary...))
 	}
 	for _, step := range d.Steps {
-		lines := []string{actionSigns[step.Action] + " " + step.Kind + " " + step.Object + ": " + step.Reason}
+		lines := []string{fmt.Sprintf("%s %s %s: %s", actionSigns[step.Action], step.Kind, step.Object, step.Reason)}
 		for _, hazard := range step.Hazards {
 			lines = append(lines, fmt.Sprintf("! %s: %s", hazard.Code, hazard.Detail))
 		}
@@ -145,7 +158,7 @@ func publicSteps(steps []deploy.Step) []Step {
 
 func publicStep(s deploy.Step) Step {
 	step := Step{
-		Pipeline: s.Pipeline.String(), Action: Action(s.Action), Kind: s.Kind, Object: s.Object.String(),
+		Pipeline: s.Pipeline.String(), Action: Action(s.Action), Kind: ObjectKind(s.Kind), Object: s.Object.String(),
 		SQL: s.SQL, Reason: s.Reason,
 	}
 	for _, hazard := range s.Hazards {

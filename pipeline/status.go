@@ -19,8 +19,8 @@ type Health struct {
 
 // TargetHealth is the condition of one target.
 type TargetHealth struct {
-	Pipeline string   `json:"pipeline"`
-	State    RunState `json:"state"`
+	Pipeline string      `json:"pipeline"`
+	State    TargetState `json:"state"`
 	// Superseded means that a higher Revision is live, and that this describes it.
 	Superseded bool `json:"superseded,omitempty"`
 	// Problems say why the target is wrong, or is falling behind.
@@ -42,16 +42,16 @@ type TargetHealth struct {
 	StaleIn time.Duration `json:"-"`
 }
 
-// RunState says whether a target is refreshing.
-type RunState string
+// TargetState says whether a target is refreshing.
+type TargetState string
 
 // The states of a target.
 const (
-	StateRunning   RunState = "running"   // on its schedule, though its runs may be failing
-	StatePaused    RunState = "paused"    // by Suspend
-	StateSuspended RunState = "suspended" // by someone else, or after failures; Apply resumes it
-	StateBroken    RunState = "broken"    // a part is missing, stale or of another definition
-	StateMissing   RunState = "missing"   // not deployed
+	StateRunning   TargetState = "running"   // on its schedule, though its runs may be failing
+	StatePaused    TargetState = "paused"    // by Suspend
+	StateSuspended TargetState = "suspended" // by someone else, or after failures; Apply resumes it
+	StateBroken    TargetState = "broken"    // a part is missing, stale or of another definition
+	StateMissing   TargetState = "missing"   // not deployed
 )
 
 // LastRun is the last refresh that finished.
@@ -89,7 +89,7 @@ func readHealth(ctx context.Context, db DB, b *Bundle, history bool) (*Health, e
 	health := &Health{Targets: make([]TargetHealth, len(targets))}
 	for i, t := range targets {
 		health.Targets[i] = TargetHealth{
-			Pipeline: t.Pipeline.String(), State: RunState(t.State), Superseded: t.Superseded,
+			Pipeline: t.Pipeline.String(), State: TargetState(t.State), Superseded: t.Superseded,
 			Problems: t.Problems, Warnings: t.Warnings, LastRun: (*LastRun)(t.LastRun),
 			Pending: t.Pending, Lag: t.Lag, TargetLag: t.TargetLag, StaleIn: t.StaleIn,
 		}

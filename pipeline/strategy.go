@@ -119,8 +119,9 @@ type FollowUp struct {
 	SQL string
 }
 
-// Monitor describes an alert that sends an email while a pipeline is suspended, failing
-// or overdue, or is about to lose changes to staleness.
+// Monitor describes an alert that sends an email at each check while a pipeline's last run has
+// failed or its next is overdue. A suspended pipeline becomes overdue, and does so before its
+// streams go stale.
 type Monitor struct {
 	// Integration is the email notification integration to send through. Required.
 	Integration string
@@ -129,7 +130,8 @@ type Monitor struct {
 	// Every is the interval between checks, in whole minutes. Zero is 30 minutes.
 	Every time.Duration
 	// Overdue is how long the pipeline may go without a run before the alert fires.
-	// Zero is three times the longest gap in its schedule, and 15 minutes at least.
+	// Zero is the longest gap in its schedule, or its target lag, plus a grace of twice
+	// that or 6 hours, whichever is less; and 15 minutes at least.
 	Overdue time.Duration
 	// Warehouse runs the checks. Empty makes the alert serverless.
 	Warehouse string

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // Comparison is how a bundle's targets differ from their SELECTs. It prints as text, and
-// marshals to JSON.
+// goes to JSON and back.
 type Comparison struct {
 	// Targets are in dependency order, inner stages included.
 	Targets []TargetComparison `json:"targets"`
@@ -45,6 +46,9 @@ type Difference struct {
 // Changes that are merely pending are no difference: it winds the sources back by what the
 // streams hold, or reads them as of a dynamic table's last refresh. FLOAT values may differ by
 // one part in a billion, and approximate measures by 5%.
+//
+// A difference is in the result. An error means that no comparison could be made; it is a
+// [*RefusalError] if the cause is a missing target, another definition or an unfit source.
 func Verify(ctx context.Context, db DB, b *Bundle) (*Comparison, error) {
 	if err := checkArguments(db, b); err != nil {
 		return nil, err
@@ -77,6 +81,14 @@ func spellRow(columns []dialect.Column, values []sql.NullString) (row []string) 
 // OK reports whether every target equals its SELECT.
 func (c *Comparison) OK() bool {
 	return c != nil && !slices.ContainsFunc(c.Targets, func(t TargetComparison) bool { return len(t.Differences) > 0 })
+}
+
+// MarshalJSON adds the verdict of [Comparison.OK], as "ok".
+func (c Comparison) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		OK      bool               `json:"ok"`
+		Targets []TargetComparison `json:"targets"`
+	}{c.OK(), c.Targets})
 }
 
 // String gives each target's verdict on a line, with the differing groups below it.

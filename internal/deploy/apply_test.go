@@ -15,6 +15,7 @@ import (
 )
 
 func TestFirstApplyFillsTheTargetAndLeavesItRefreshing(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		l.unhealthy(b, pipeline.StateMissing, "not deployed")
@@ -32,6 +33,7 @@ func TestFirstApplyFillsTheTargetAndLeavesItRefreshing(t *testing.T) {
 }
 
 func TestBackfillCountsARowOnceInWhicheverGapItArrives(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	for gap, reached := 0, true; reached; gap++ {
 		l.must(pipeline.Drop(t.Context(), l.db, b))
@@ -52,6 +54,7 @@ func TestBackfillCountsARowOnceInWhicheverGapItArrives(t *testing.T) {
 }
 
 func TestANewCommentKeepsPendingChangesAndReadsBack(t *testing.T) {
+	t.Parallel()
 	const comment = `it's "x"; $$ firn:{"layout":9} in C:\`
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
@@ -71,6 +74,7 @@ func TestANewCommentKeepsPendingChangesAndReadsBack(t *testing.T) {
 }
 
 func TestSettingsThatSnowflakeRespellsAreNoChange(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	auto := pipeline.DynamicTable{Warehouse: "wh", TargetLag: 60 * time.Minute, RefreshMode: pipeline.RefreshAuto}
 	l.apply(totals(t, sumQuery, auto))
@@ -85,6 +89,7 @@ func TestSettingsThatSnowflakeRespellsAreNoChange(t *testing.T) {
 }
 
 func TestEverySettingChangesInPlace(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.exec("CREATE TABLE log (step VARCHAR)")
 	then := func(names ...string) (steps []pipeline.FollowUp) {
@@ -124,6 +129,7 @@ func TestEverySettingChangesInPlace(t *testing.T) {
 }
 
 func TestAFailureAfterSuspendLeavesTheTaskRunningOrSaysSo(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, sumQuery, streamed))
 	hourly := totals(t, sumQuery, with(streamed, shared{every: time.Hour}))
@@ -140,6 +146,7 @@ func TestAFailureAfterSuspendLeavesTheTaskRunningOrSaysSo(t *testing.T) {
 }
 
 func TestATaskThatCannotRunIsNeverPublished(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, sumQuery, streamed))
 	before := l.objects()
@@ -154,6 +161,7 @@ func TestATaskThatCannotRunIsNeverPublished(t *testing.T) {
 }
 
 func TestAnOldReplicaWritesNothingAndStaysHealthy(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
 		l.exec("INSERT INTO t VALUES (2, 'a', 2)")
@@ -173,6 +181,7 @@ func TestAnOldReplicaWritesNothingAndStaysHealthy(t *testing.T) {
 }
 
 func TestAnObjectOfSomeoneElsesIsNeverTouched(t *testing.T) {
+	t.Parallel()
 	for name, statement := range map[string]string{
 		"a table":         "CREATE TABLE totals (n INT)",
 		"a view":          "CREATE VIEW totals AS SELECT 1 AS n",
@@ -195,6 +204,7 @@ func TestAnObjectOfSomeoneElsesIsNeverTouched(t *testing.T) {
 }
 
 func TestACopyOfTheStateIsNotGarbage(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.apply(b)
 	marker := l.shown("SHOW TABLES LIKE '%STATE'", "comment")[0]
@@ -204,6 +214,7 @@ func TestACopyOfTheStateIsNotGarbage(t *testing.T) {
 }
 
 func TestANewerLayoutAsksForAnUpgrade(t *testing.T) {
+	t.Parallel()
 	for _, object := range []string{"VIEW totals", "TABLE totals__firn1_state", "TABLE firn__lease"} {
 		l := newLab(t)
 		l.apply(totals(t, sumQuery, streamed))
@@ -213,6 +224,7 @@ func TestANewerLayoutAsksForAnUpgrade(t *testing.T) {
 }
 
 func TestASourceThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		for statement, want := range map[string]string{
@@ -231,6 +243,7 @@ func TestASourceThatDoesNotFitIsRefusedBeforeAnyWrite(t *testing.T) {
 }
 
 func TestAScheduleNearTheSourcesRetentionIsRefused(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.exec("ALTER TABLE t SET MAX_DATA_EXTENSION_TIME_IN_DAYS = 2")
 	l.apply(totals(t, sumQuery, with(streamed, shared{every: day})))
@@ -238,6 +251,7 @@ func TestAScheduleNearTheSourcesRetentionIsRefused(t *testing.T) {
 }
 
 func TestNothingLandsInTheSessionsSchema(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
 		l.exec("CREATE DATABASE db", "CREATE SCHEMA db.s", "CREATE DATABASE other",
@@ -263,6 +277,7 @@ func TestNothingLandsInTheSessionsSchema(t *testing.T) {
 }
 
 func TestAnUnchangedApplyOfFiftyPipelinesOnlyReadsAndOnlyTenTimes(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.createSchema("raw")
 	var bundles []*pipeline.Bundle
@@ -302,6 +317,7 @@ func split(script string) (statements []string) {
 }
 
 func TestTheScriptIsADeploymentAndCannotCountTwice(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT k, SUM(v) AS total FROM t WHERE k <> 'a;b$$c' GROUP BY k"
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
@@ -340,6 +356,7 @@ func TestTheScriptIsADeploymentAndCannotCountTwice(t *testing.T) {
 }
 
 func TestLongNamesStayApart(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.exec("INSERT INTO t VALUES (2, 'a', 2)")
 	stem := strings.Repeat("n", 254)
@@ -353,6 +370,7 @@ func TestLongNamesStayApart(t *testing.T) {
 }
 
 func TestQuotedNamesSurviveEveryOperation(t *testing.T) {
+	t.Parallel()
 	const name = `"it's a ""name""; %_\"`
 	l := newLab(t)
 	for _, s := range []pipeline.Strategy{streamed, streamed, dynamic, dynamic, streamed} {
@@ -369,6 +387,7 @@ func TestQuotedNamesSurviveEveryOperation(t *testing.T) {
 }
 
 func TestProgressAndLogTellOfEveryStep(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	var log bytes.Buffer
 	var reported []string
@@ -383,6 +402,7 @@ func TestProgressAndLogTellOfEveryStep(t *testing.T) {
 }
 
 func TestAPlanSurvivesJSON(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, sumQuery, streamed))
 	plan := l.plan(totals(t, sumQuery, dynamic))

@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/firn/firn/dialect"
@@ -101,9 +100,13 @@ func (t *target) outputs() []column {
 
 // misfits says how the declared columns differ from the real ones.
 func misfits(declared []dialect.Column, actual []column) (problems []string) {
+	index := make(map[dialect.Ident]int, len(actual))
+	for i, c := range actual {
+		index[c.name] = i
+	}
 	for _, want := range declared {
-		switch i := slices.IndexFunc(actual, func(c column) bool { return c.name == want.Name }); {
-		case i < 0:
+		switch i, found := index[want.Name]; {
+		case !found:
 			problems = append(problems, fmt.Sprintf("it has no column %s", want.Name))
 		case !want.Type.Holds(actual[i].typ):
 			problems = append(problems, fmt.Sprintf("its column %s is %s, but is declared %s", want.Name, actual[i].spelling, want.Type))

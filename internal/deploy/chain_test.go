@@ -46,6 +46,7 @@ func pipelinesOf(steps []pipeline.Step) (names []string) {
 }
 
 func TestAChangeTravelsDownAChainOfAnyStrategies(t *testing.T) {
+	t.Parallel()
 	eachMix(t, func(t *testing.T, first, second pipeline.Strategy) {
 		l, b := newLab(t), chain(t, "SUM(v)", first, second)
 		same(t, "the order", pipelinesOf(l.plan(b).Steps), []string{"totals", "grand"})
@@ -75,6 +76,7 @@ func TestAChangeTravelsDownAChainOfAnyStrategies(t *testing.T) {
 }
 
 func TestTheScriptOfAChainIsADeployment(t *testing.T) {
+	t.Parallel()
 	eachMix(t, func(t *testing.T, first, second pipeline.Strategy) {
 		l, b := newLab(t), chain(t, "SUM(v)", first, second)
 		l.exec(split(b.SQL())...)
@@ -86,6 +88,7 @@ func TestTheScriptOfAChainIsADeployment(t *testing.T) {
 }
 
 func TestRebuildingAStageRebuildsItsReadersAndServesTheirs(t *testing.T) {
+	t.Parallel()
 	eachMix(t, func(t *testing.T, first, second pipeline.Strategy) {
 		l := newLab(t)
 		l.apply(chain(t, "SUM(v + 1)", first, second))
@@ -112,6 +115,7 @@ func TestRebuildingAStageRebuildsItsReadersAndServesTheirs(t *testing.T) {
 }
 
 func TestEitherStageOfAChainChangesStrategy(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	for _, mix := range [][2]pipeline.Strategy{
 		{streamed, streamed}, {dynamic, streamed}, {dynamic, dynamic}, {streamed, dynamic}, {dynamic, dynamic}, {streamed, streamed},
@@ -126,6 +130,7 @@ func TestEitherStageOfAChainChangesStrategy(t *testing.T) {
 }
 
 func TestAReaderJoinsALivePipelineWithoutRebuildingIt(t *testing.T) {
+	t.Parallel()
 	eachMix(t, func(t *testing.T, first, second pipeline.Strategy) {
 		l, upstream := newLab(t), totals(t, sumQuery, first)
 		both := chain(t, "SUM(v)", first, second)
@@ -143,6 +148,7 @@ func TestAReaderJoinsALivePipelineWithoutRebuildingIt(t *testing.T) {
 }
 
 func TestRebuildingUnderAStreamOutsideTheBundleIsAHazard(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, reader := newLab(t), grand(t, streamed)
 		l.apply(totals(t, "SELECT k, SUM(v + 1) AS total FROM t GROUP BY k", s))
@@ -161,6 +167,7 @@ func TestRebuildingUnderAStreamOutsideTheBundleIsAHazard(t *testing.T) {
 }
 
 func TestADownstreamStageRefreshesForItsReader(t *testing.T) {
+	t.Parallel()
 	downstream := pipeline.DynamicTable{Warehouse: "wh", Downstream: true}
 	l, b := newLab(t), chain(t, "SUM(v)", downstream, dynamic)
 	same(t, "warnings", b.Warnings(), nil)
@@ -172,6 +179,7 @@ func TestADownstreamStageRefreshesForItsReader(t *testing.T) {
 }
 
 func TestTheLagsOfAChainChangeInAnOrderThatSnowflakeAllows(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	lag := func(d time.Duration) pipeline.Strategy {
 		return pipeline.DynamicTable{Warehouse: "wh", TargetLag: d, Downstream: d == 0}
@@ -184,6 +192,7 @@ func TestTheLagsOfAChainChangeInAnOrderThatSnowflakeAllows(t *testing.T) {
 }
 
 func TestAQueryWithStagesTakesOnePlainStrategy(t *testing.T) {
+	t.Parallel()
 	for name, s := range map[string]pipeline.Strategy{
 		"stream": streamed, "dynamic": dynamic,
 		"serverless": pipeline.StreamTask{Every: 5 * time.Minute},
@@ -205,6 +214,7 @@ func TestAQueryWithStagesTakesOnePlainStrategy(t *testing.T) {
 }
 
 func TestAStageThatReadsOnlyStagesRunsWhenTheyChange(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, stagedQuery, pipeline.StreamTask{Warehouse: "wh", Cron: "0 6 * * * UTC"}))
 	same(t, "the last stage's schedule", l.shown("SHOW TASKS LIKE 'TOTALS__FIRN%'", "schedule"), []string{""})
@@ -212,6 +222,7 @@ func TestAStageThatReadsOnlyStagesRunsWhenTheyChange(t *testing.T) {
 }
 
 func TestStagesThatADefinitionNoLongerHasAreDropped(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, plain, staged := newLab(t), totals(t, sumQuery, s), totals(t, stagedQuery, s)
 		l.apply(plain)
@@ -227,6 +238,7 @@ func TestStagesThatADefinitionNoLongerHasAreDropped(t *testing.T) {
 }
 
 func TestASourceMayBeSomeoneElsesViewOrDynamicTable(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT k, SUM(v) AS total, MAX(v) AS most FROM theirs GROUP BY k"
 	for kind, create := range map[string]string{
 		"view":          "CREATE VIEW theirs AS ",
@@ -259,6 +271,7 @@ func TestASourceMayBeSomeoneElsesViewOrDynamicTable(t *testing.T) {
 }
 
 func TestSomeoneElsesDynamicTableMustSuitItsReader(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	for _, c := range []struct {
 		settings string
@@ -276,6 +289,7 @@ func TestSomeoneElsesDynamicTableMustSuitItsReader(t *testing.T) {
 }
 
 func TestAPausedChainStaysPausedAndResumesInOrder(t *testing.T) {
+	t.Parallel()
 	eachMix(t, func(t *testing.T, first, second pipeline.Strategy) {
 		l, b := newLab(t), chain(t, "SUM(v)", first, second)
 		l.apply(b)
@@ -294,6 +308,7 @@ func TestAPausedChainStaysPausedAndResumesInOrder(t *testing.T) {
 }
 
 func TestAHigherRevisionOfOneStageSupersedesItsWholeChain(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(chain(t, "SUM(v)", streamed, with(streamed, shared{revision: 2})))
 	old := chain(t, "SUM(v + 1)", streamed, with(streamed, shared{revision: 1}))

@@ -12,6 +12,7 @@ import (
 )
 
 func TestCompileNamesEveryFaultOfAStrategy(t *testing.T) {
+	t.Parallel()
 	p := ok(pipeline.Parse("totals", source, sumQuery))(t)
 	for _, c := range []struct {
 		strategy pipeline.Strategy
@@ -40,6 +41,7 @@ func TestCompileNamesEveryFaultOfAStrategy(t *testing.T) {
 }
 
 func TestCompileRefusesTheNamesOfFirnsOwnObjects(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"firn__lease", "totals__firn1_state"} {
 		_, err := ok(pipeline.Parse(name, source, sumQuery))(t).Compile(streamed)
 		wantError(t, err, nil, name, "choose another name")
@@ -47,6 +49,7 @@ func TestCompileRefusesTheNamesOfFirnsOwnObjects(t *testing.T) {
 }
 
 func TestADownstreamTableThatNothingReadsIsFlagged(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, pipeline.DynamicTable{Warehouse: "wh", Downstream: true})
 	mentions(t, strings.Join(b.Warnings(), ""), "totals is Downstream", "never refreshes")
 	mentions(t, l.plan(b).String(), "warning: ", "never refreshes")
@@ -55,6 +58,7 @@ func TestADownstreamTableThatNothingReadsIsFlagged(t *testing.T) {
 }
 
 func TestABundleKeepsNothingThatItsCallerCanChange(t *testing.T) {
+	t.Parallel()
 	s := pipeline.StreamTask{
 		Warehouse: "wh", Readers: []string{"analyst"}, Then: []pipeline.FollowUp{{Name: "next", SQL: "CALL p()"}},
 		Monitor: &pipeline.Monitor{Integration: "mail", Recipients: []string{"data@example.com"}},
@@ -73,6 +77,7 @@ func copying(t testing.TB, name, from string, s pipeline.Strategy) *pipeline.Bun
 }
 
 func TestCombinePutsEachPipelineAfterThoseThatItReads(t *testing.T) {
+	t.Parallel()
 	inner := ok(pipeline.Combine(copying(t, "d", "c", dynamic), copying(t, "other", "t", dynamic)))(t)
 	all := ok(pipeline.Combine(inner, copying(t, "b", "a", streamed), copying(t, "c", "b", dynamic), copying(t, "a", "t", dynamic)))(t)
 	same(t, "targets", all.Targets(), []string{"a", "b", "c", "d", "other"})
@@ -80,6 +85,7 @@ func TestCombinePutsEachPipelineAfterThoseThatItReads(t *testing.T) {
 }
 
 func TestCombineRefusesWhatSnowflakeCouldNotKeep(t *testing.T) {
+	t.Parallel()
 	table := func(change func(*pipeline.DynamicTable)) pipeline.Strategy {
 		d := dynamic
 		change(&d)
@@ -126,6 +132,7 @@ func everything(t testing.TB) *pipeline.Bundle {
 }
 
 func TestWhatABundlePrints(t *testing.T) {
+	t.Parallel()
 	b := everything(t)
 	pipelinetest.Golden(t, "testdata/everything.sql", b.SQL())
 	pipelinetest.Golden(t, "testdata/everything.mmd", b.Mermaid())
@@ -133,6 +140,7 @@ func TestWhatABundlePrints(t *testing.T) {
 }
 
 func TestThePrivilegesScriptRunsAndNeedsItsSchema(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), everything(t)
 	l.exec(split(ok(b.Privileges("deployer", "local.public"))(t))...)
 	same(t, "who may read the source", l.shown("SHOW GRANTS ON TABLE t", "grantee_name")[1:], []string{"DEPLOYER"})
@@ -143,10 +151,12 @@ func TestThePrivilegesScriptRunsAndNeedsItsSchema(t *testing.T) {
 }
 
 func TestANameCannotEndItsLabelInADiagram(t *testing.T) {
+	t.Parallel()
 	mentions(t, copying(t, `"a""]<b>#"`, "t", dynamic).Mermaid(), `[("#quot;a#quot;#quot;]#lt;b#gt;#35;#quot;<br/>dynamic table")]`)
 }
 
 func TestMissingArgumentsAreErrors(t *testing.T) {
+	t.Parallel()
 	l, b, ctx := newLab(t), totals(t, sumQuery, streamed), t.Context()
 	tx := ok(l.db.Begin())(t)
 	defer func() { l.must(tx.Rollback()) }()

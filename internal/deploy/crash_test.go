@@ -2,136 +2,117 @@ package deploy_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/firn/firn/pipeline"
 )
 
-var thorough = flag.Bool("thorough", false, "try every combination of a stall and its successor, and more random histories")
-
-// transition is an Apply of one bundle over another.
-type transition struct {
-	name     string
-	from, to *pipeline.Bundle // from is nil for a first deploy
-	target   string
-	query    string // what the target should equal afterwards
-	rebuilds bool
-	gap      bool // the target's name is briefly vacant
+// fault is a way for a statement to fail.
+type fault struct {
+	tookEffect bool // only its reply is lost
+	fatal      bool // nothing gets through afterwards, so nothing can be undone
+	cancels    bool // the context ends with it
 }
 
-func transitions(t *testing.T) []transition {
-	full := shared{readers: []string{"analyst"}, monitor: mail}
-	graph := with(streamed, full).(pipeline.StreamTask)
-	graph.Then = []pipeline.FollowUp{{Name: "next", SQL: "SELECT 1"}}
-	before, after := streamed, graph
-	before.Retries, after.Retries, after.Every = 1, 2, time.Hour
-	sum := func(s pipeline.Strategy) *pipeline.Bundle { return totals(t, sumQuery, s) }
-	return []transition{
-		{name: "first stream", to: sum(graph), target: "totals", query: sumQuery},
-		{name: "first dynamic", to: sum(with(dynamic, full)), target: "totals", query: sumQuery},
-		{name: "alter stream", from: sum(before), to: sum(after), target: "totals", query: sumQuery},
-		{name: "replace task", from: sum(after), to: sum(with(streamed, full)), target: "totals", query: sumQuery},
-		{name: "alter dynamic", from: sum(dynamic), to: sum(with(dynamic, shared{every: time.Hour, revision: 1})), target: "totals", query: sumQuery},
-		{name: "rebuild stream", from: totals(t, maxQuery, streamed), to: sum(streamed), target: "totals", query: sumQuery, rebuilds: true},
-		{name: "rebuild dynamic", from: totals(t, maxQuery, dynamic), to: sum(dynamic), target: "totals", query: sumQuery, rebuilds: true},
-		{name: "to dynamic", from: sum(streamed), to: sum(dynamic), target: "totals", query: sumQuery, rebuilds: true, gap: true},
-		{name: "to stream", from: sum(dynamic), to: sum(streamed), target: "totals", query: sumQuery, rebuilds: true, gap: true},
-		{name: "cascade", from: chain(t, "SUM(v + 1)", streamed, streamed), to: chain(t, "SUM(v)", streamed, streamed),
-			target: "grand", query: grandOfSource, rebuilds: true},
+// faultsAt returns the faults to try at the i-th statement. A fatal fault before a statement
+// leaves what one after the statement before it does.
+func (tr transition) faultsAt(i int, statement string) []fault {
+	rejected, crash, cancel := fault{}, fault{tookEffect: true, fatal: true}, fault{tookEffect: true, cancels: true}
+	switch {
+	case *thorough && isRead(statement):
+		return []fault{rejected, {fatal: true}, {cancels: true}}
+	case *thorough:
+		return []fault{rejected, {fatal: true}, {cancels: true}, {tookEffect: true}, crash, cancel}
+	case tr.sampled && i%5 != 0:
+		return nil
+	case !isWrite(statement):
+		return []fault{rejected}
+	case i%2 == 0:
+		return []fault{{cancels: true}, crash}
 	}
+	return []fault{rejected, []fault{crash, cancel}[i/2%2]}
 }
 
-func (tr transition) options() []pipeline.Option {
-	if tr.rebuilds {
-		return []pipeline.Option{pipeline.AllowRebuild()}
+// faulty returns a connection whose statement number at, counting from zero, fails. The source
+// changes in every gap before that.
+func (l lab) faulty(at int, f fault, cancel func()) tap {
+	sent := -1
+	fail := func() error {
+		if f.cancels {
+			cancel()
+		}
+		return errCut
 	}
-	return nil
-}
-
-// eachTransition runs a test on each transition, in a lab of its own.
-func eachTransition(t *testing.T, test func(*testing.T, lab, transition)) {
-	t.Parallel()
-	for _, tr := range transitions(t) {
-		t.Run(tr.name, func(t *testing.T) {
-			t.Parallel()
-			test(t, newLab(t), tr)
-		})
-	}
-}
-
-// reset puts the lab at the start of the transition.
-func (tr transition) reset(l lab) {
-	l.Helper()
-	l.exec("CREATE OR REPLACE SCHEMA local.public", source, "INSERT INTO t VALUES (1, 'a', 5)")
-	if tr.from != nil {
-		l.exec(split(tr.from.SQL())...)
-		l.exec("GRANT SELECT ON " + l.kindOf(tr.target) + " " + tr.target + " TO ROLE analyst")
-	}
-}
-
-// isWrite leaves out reads and renewals of the lease. They change nothing that a later Apply
-// sees, and TestApplyStopsAtWhicheverStatementFails fails each of them.
-func isWrite(statement string) bool {
-	return !isRead(statement) && !strings.Contains(statement, "SET expires_at")
-}
-
-// rehearse runs the transition undisturbed, and returns what it leaves and how many writes it
-// takes. The first two create and take the lease, and the last releases it.
-func (tr transition) rehearse(l lab) (objects []string, writes int) {
-	l.Helper()
-	tr.reset(l)
-	ok(pipeline.Apply(l.Context(), tap{db: l.db, after: func(statement string) error {
-		if isWrite(statement) {
-			writes++
+	return tap{db: l.db, before: func(statement string) error {
+		if sent++; sent <= at {
+			l.exec(fmt.Sprintf("INSERT INTO t VALUES (2, 'k%d', 1)", sent%2))
+		}
+		if sent == at && (!f.tookEffect || isRead(statement)) || sent > at && f.fatal {
+			return fail()
 		}
 		return nil
-	}}, tr.to, tr.options()...))(l)
-	l.settled(tr.to)
-	return l.objects(), writes
+	}, after: func(string) error {
+		if sent == at {
+			return fail()
+		}
+		return nil
+	}}
 }
 
-func (tr transition) check(l lab, objects []string) {
+// expireLease is quicker than waiting for the lease of a deployer that died.
+func (l lab) expireLease() {
 	l.Helper()
-	l.refresh(tr.to)
-	l.equals(tr.target, tr.query)
-	l.must(l.refused(tr.to))
-	same(l, "objects", l.objects(), objects)
-	same(l, "readers", l.selectors(tr.target), []string{"ANALYST"})
+	if slices.Contains(l.shown("SHOW TABLES", "name"), "FIRN__LEASE") {
+		l.exec("UPDATE firn__lease SET expires_at = CURRENT_TIMESTAMP()")
+	}
 }
 
-func TestApplyConvergesAfterACrashAtEveryWrite(t *testing.T) {
+// mayFail reports whether Apply can succeed although the statement fails once.
+func mayFail(statement string) bool {
+	return strings.Contains(statement, "policy_references") || strings.Contains(statement, "SET holder = NULL")
+}
+
+func TestApplyConvergesAfterAFaultAtEveryStatement(t *testing.T) {
 	eachTransition(t, func(t *testing.T, l lab, tr transition) {
-		objects, writes := tr.rehearse(l)
-		for at := 1; at <= writes; at++ {
-			for _, tookEffect := range []bool{false, true} {
-				t.Logf("crash at write %d, which took effect: %t", at, tookEffect)
-				tr.reset(l)
-				_, err := pipeline.Apply(t.Context(), l.crashing(at, tookEffect), tr.to, tr.options()...)
-				wantError(t, err, errCut)
-				if tr.from != nil && !tr.gap {
+		objects, statements := tr.rehearse(l)
+		firstStep := slices.IndexFunc(statements, func(s string) bool { return isWrite(s) && !strings.Contains(s, "firn__lease") })
+		tr.reset(l)
+		for at, statement := range statements {
+			for _, f := range tr.faultsAt(at, statement) {
+				t.Logf("%+v at: %.80s", f, strings.Join(strings.Fields(statement), " "))
+				ctx, cancel := context.WithCancel(t.Context())
+				_, err := pipeline.Apply(ctx, l.faulty(at, f, cancel), tr.to, tr.options()...)
+				cancel()
+				if err != nil || !mayFail(statement) {
+					wantError(t, err, errCut)
+				}
+				if tr.from != nil && (!tr.gap || !f.fatal) {
 					l.rows("SELECT * FROM " + tr.target)
 				}
-				if at > 1 {
-					l.exec("UPDATE firn__lease SET expires_at = CURRENT_TIMESTAMP()") // quicker than waiting
+				if at < firstStep && err != nil && isRead(statement) {
+					l.exec("DROP TABLE IF EXISTS firn__lease") // all that it can have made
+					continue
+				}
+				if f.fatal {
+					l.expireLease() // otherwise the clock stands still, and a lease left taken would block
 				}
 				l.apply(tr.to, tr.options()...)
 				tr.check(l, objects)
+				tr.reset(l)
 			}
 		}
 	})
 }
 
-// crashing is a connection that dies for good at a write. The source changes before each write.
+// crashing is a connection that dies for good at a write, counting from one.
 func (l lab) crashing(at int, tookEffect bool) tap {
 	writes, dead := 0, false
 	return tap{db: l.db, before: func(statement string) error {
 		if !dead && isWrite(statement) {
 			writes++
-			l.exec(fmt.Sprintf("INSERT INTO t VALUES (2, 'k%d', %d)", writes%3, writes))
 			dead = writes == at && !tookEffect
 		}
 		if dead {
@@ -146,31 +127,35 @@ func (l lab) crashing(at int, tookEffect bool) tap {
 	}}
 }
 
-func TestACancelledApplyClearsUpAndFreesTheLease(t *testing.T) {
-	eachTransition(t, func(t *testing.T, l lab, tr transition) {
-		objects, writes := tr.rehearse(l)
-		for at := 1; at < writes; at++ {
-			t.Logf("cancel after write %d, and lose its reply", at)
-			tr.reset(l)
-			ctx, cancel := context.WithCancel(t.Context())
-			sent := 0
-			_, err := pipeline.Apply(ctx, tap{db: l.db, after: func(statement string) error {
-				if !isWrite(statement) {
-					return nil
-				}
-				if sent++; sent != at {
-					return nil
-				}
-				cancel()
-				return ctx.Err()
-			}}, tr.to, tr.options()...)
-			cancel()
-			wantError(t, err, context.Canceled)
-			if tr.from != nil {
-				l.rows("SELECT * FROM " + tr.target)
-			}
-			l.apply(tr.to, tr.options()...) // the clock stands still, so a lease left taken would block this
-			tr.check(l, objects)
-		}
-	})
+func TestAPauseOutlastsACrashAtEveryWriteOfARebuild(t *testing.T) {
+	t.Parallel()
+	l, b := newLab(t), totals(t, sumQuery, dynamic)
+	l.apply(b)
+	l.must(pipeline.Suspend(t.Context(), l.db, b))
+	for at := 1; failure(pipeline.Rebuild(t.Context(), l.crashing(at, true), b)) != nil; at++ {
+		l.expireLease()
+		l.apply(b)
+		same(t, fmt.Sprint("the state after a crash at write ", at), l.status(b).Targets[0].State, pipeline.StatePaused)
+	}
+}
+
+func TestADropThatWasCutOffIsFinishedOrUndone(t *testing.T) {
+	t.Parallel()
+	s := with(streamed, shared{monitor: mail}).(pipeline.StreamTask)
+	s.Then = []pipeline.FollowUp{{Name: "next", SQL: "SELECT 1"}}
+	l, b := newLab(t), totals(t, sumQuery, s)
+	l.apply(b)
+	objects := l.objects()
+	for at := 1; pipeline.Drop(t.Context(), l.crashing(at, true), b) != nil; at++ {
+		l.expireLease()
+		l.exec("INSERT INTO t VALUES (2, 'a', 1)")
+		l.apply(b)
+		l.refresh(b)
+		l.holds(fmt.Sprint("a ", 5+at))
+		same(t, "objects after Apply", l.objects(), objects)
+	}
+	l.apply(b)
+	wantError(t, pipeline.Drop(t.Context(), l.failing("DROP STREAM"), b), errCut)
+	l.must(pipeline.Drop(t.Context(), l.db, b))
+	same(t, "objects after Drop", l.objects(), nil)
 }

@@ -22,6 +22,7 @@ type decision struct {
 	live *deployment
 
 	superseded  bool
+	held        bool     // it reads a dynamic table that is suspended by a pause, its own or one further up
 	build       bool     // make a new generation
 	why         []string // why that replaces a live one
 	stale       bool
@@ -182,10 +183,14 @@ func (w *world) policiesOn(s source) []string {
 // paused reports whether the target was suspended through firn. A rebuild keeps it so.
 func (d *decision) paused() bool { return d.live.runner().paused() }
 
-// heldUpstream reports whether a dynamic table is suspended because one that it reads is paused.
-func (w *world) heldUpstream(t *target) bool {
-	return slices.ContainsFunc(t.sources, func(s source) bool {
-		up := w.relations[s.Name]
-		return up != nil && up.kind == kindDynamic && up.suspended && (up.paused() || s.upstream != nil && w.heldUpstream(s.upstream))
-	})
+// markHeld passes each pause of a dynamic table down its chain, as Snowflake does.
+func (w *world) markHeld(decisions []*decision) {
+	held := map[*target]bool{}
+	for _, d := range decisions {
+		d.held = slices.ContainsFunc(d.sources, func(s source) bool {
+			up := w.relations[s.Name]
+			return up != nil && up.kind == kindDynamic && up.suspended && (up.paused() || held[s.upstream])
+		})
+		held[d.target] = d.held
+	}
 }

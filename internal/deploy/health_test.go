@@ -18,6 +18,7 @@ import (
 const fragileQuery = "SELECT k, SUM(v * (id / id)::NUMBER(1,0)) AS total FROM t GROUP BY k"
 
 func TestAFailedRefreshLosesNothing(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, fragileQuery, s)
 		l.apply(b)
@@ -41,6 +42,7 @@ func TestAFailedRefreshLosesNothing(t *testing.T) {
 }
 
 func TestApplyResumesWhatFailuresOrAPersonSuspended(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, fragileQuery, s)
 		l.apply(b)
@@ -62,6 +64,7 @@ func TestApplyResumesWhatFailuresOrAPersonSuspended(t *testing.T) {
 }
 
 func TestAPauseOutlastsApplyAndRebuild(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, with(s, shared{monitor: mail}))
 		wantError(t, pipeline.Suspend(t.Context(), l.readOnly(), b), pipeline.ErrNotDeployed)
@@ -95,6 +98,7 @@ func TestAPauseOutlastsApplyAndRebuild(t *testing.T) {
 }
 
 func TestAPipelinePausedPastRetentionIsNotResumed(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		l.apply(b)
@@ -123,6 +127,7 @@ func TestAPipelinePausedPastRetentionIsNotResumed(t *testing.T) {
 }
 
 func TestAQuietSourceDoesNotMakeARunningPipelineStale(t *testing.T) {
+	t.Parallel()
 	for _, s := range []pipeline.Strategy{with(streamed, shared{every: day}), with(dynamic, shared{every: 2 * day}), pipeline.StreamTask{Warehouse: "wh"}} {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		l.apply(b)
@@ -135,6 +140,7 @@ func TestAQuietSourceDoesNotMakeARunningPipelineStale(t *testing.T) {
 }
 
 func TestStatusTellsWhatIsPendingAndHowFarBehind(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		l.apply(b)
@@ -158,6 +164,7 @@ func TestStatusTellsWhatIsPendingAndHowFarBehind(t *testing.T) {
 }
 
 func TestStatusDoesWithoutTheHistoryOfRuns(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, sumQuery, s)
 		l.apply(b)
@@ -171,6 +178,7 @@ func TestStatusDoesWithoutTheHistoryOfRuns(t *testing.T) {
 }
 
 func TestTheAlertIsSilentUntilRefreshesFailOrStop(t *testing.T) {
+	t.Parallel()
 	for name, s := range map[string]pipeline.Strategy{
 		"stream":    pipeline.StreamTask{Warehouse: "wh", Every: 20 * time.Minute, SuspendAfterFailures: pipeline.NeverSuspend, Monitor: mail},
 		"triggered": pipeline.StreamTask{Warehouse: "wh", MinTriggerInterval: 10 * time.Minute, Monitor: mail},
@@ -208,6 +216,7 @@ func TestTheAlertIsSilentUntilRefreshesFailOrStop(t *testing.T) {
 }
 
 func TestTheAlertFiresBeforeTheStreamOfARareTaskGoesStale(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	monitor := *mail
 	monitor.Every = 12 * time.Hour
@@ -223,6 +232,7 @@ func TestTheAlertFiresBeforeTheStreamOfARareTaskGoesStale(t *testing.T) {
 }
 
 func TestFollowUpsRunInOrderAfterEachMergeAndOnlyThen(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	var calls []string
 	var trouble error
@@ -252,6 +262,7 @@ func TestFollowUpsRunInOrderAfterEachMergeAndOnlyThen(t *testing.T) {
 }
 
 func TestUpdatedAtMovesOnlyForTheGroupsThatChanged(t *testing.T) {
+	t.Parallel()
 	s := streamed
 	s.UpdatedAt = "updated_at"
 	l, b := newLab(t), totals(t, sumQuery, s)
@@ -265,6 +276,7 @@ func TestUpdatedAtMovesOnlyForTheGroupsThatChanged(t *testing.T) {
 }
 
 func TestVerifyAllowsForChangesThatArePending(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT k, SUM(v) AS total, MAX(v) AS most, STDDEV(v / 7::FLOAT) AS spread FROM t GROUP BY k"
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l, b := newLab(t), totals(t, query, s)
@@ -280,6 +292,7 @@ func TestVerifyAllowsForChangesThatArePending(t *testing.T) {
 }
 
 func TestVerifyReturnsTheGroupsThatDiffer(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.exec("INSERT INTO t VALUES (2, 'b', 1), (3, NULL, 2), (4, 'right', 3)")
 	l.apply(b)
@@ -302,6 +315,7 @@ func TestVerifyReturnsTheGroupsThatDiffer(t *testing.T) {
 }
 
 func TestVerifySeesADynamicTableOfAnotherQuery(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, dynamic)
 	l.apply(b)
 	marker := l.shown("SHOW DYNAMIC TABLES", "comment")[0]

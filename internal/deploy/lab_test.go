@@ -36,6 +36,7 @@ var mail = &pipeline.Monitor{Integration: "mail", Recipients: []string{"data@exa
 
 // eachStrategy runs a test on both strategies.
 func eachStrategy(t *testing.T, test func(*testing.T, pipeline.Strategy)) {
+	t.Helper()
 	for name, s := range map[string]pipeline.Strategy{"stream": streamed, "dynamic": dynamic} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -304,7 +305,7 @@ func (l lab) status(b *pipeline.Bundle) *pipeline.Health {
 	return ok(pipeline.Status(l.Context(), l.readOnly(), b))(l)
 }
 
-func (l lab) unhealthy(b *pipeline.Bundle, state pipeline.RunState, parts ...string) {
+func (l lab) unhealthy(b *pipeline.Bundle, state pipeline.TargetState, parts ...string) {
 	l.Helper()
 	health := l.status(b)
 	if last := health.Targets[len(health.Targets)-1]; health.OK() || last.State != state {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,11 +44,12 @@ func (tr transition) successors(t *testing.T) []transition {
 
 func TestAStalledApplyHarmsNothingWhenItWakes(t *testing.T) {
 	eachTransition(t, func(t *testing.T, l lab, tr transition) {
-		_, writes := tr.rehearse(l)
+		_, sent := tr.rehearse(l)
+		writes := len(slices.DeleteFunc(sent, func(statement string) bool { return !isWrite(statement) }))
 		for i, next := range tr.successors(t) {
 			objects, _ := next.rehearse(l)
-			for at := 3; at <= writes; at++ {
-				if !*thorough && at%3 != i {
+			for at := 3; at <= writes; at++ { // the first two create and take the lease
+				if !*thorough && (at%3 != i || tr.sampled && at%2 == 0) {
 					continue
 				}
 				t.Logf("stall before write %d, overtaken by %s", at, next.name)
@@ -71,6 +73,7 @@ func TestAStalledApplyHarmsNothingWhenItWakes(t *testing.T) {
 }
 
 func TestAGenerationPublishedUnderTheSweepIsSpared(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, maxQuery, streamed)
 	l.apply(totals(t, sumQuery, streamed))
 	var stalled string
@@ -119,6 +122,7 @@ func TestEightAppliesAtOnceLeaveOneGeneration(t *testing.T) {
 }
 
 func TestADeadDeployersLeaseIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	_, err := pipeline.Apply(t.Context(), l.crashing(4, true), b)
 	wantError(t, err, errCut)
@@ -137,6 +141,7 @@ func TestADeadDeployersLeaseIsWaitedFor(t *testing.T) {
 }
 
 func TestWaitingForTheLeaseIsLoggedAndEndsWithTheContext(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	wantError(t, failure(pipeline.Apply(t.Context(), l.crashing(2, true), b)), errCut)
 
@@ -159,6 +164,7 @@ func (f writerFunc) Write(p []byte) (int, error) {
 }
 
 func TestApplyWorksOnAPoolOfOneConnection(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), chain(t, "SUM(v)", streamed, dynamic)
 	l.db.SetMaxOpenConns(1)
 	l.apply(b)

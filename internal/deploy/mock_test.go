@@ -146,12 +146,14 @@ func stepsOf(s pipeline.Strategy) []exchange {
 }
 
 func TestApplySendsItsStatementsInOrder(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		ok(applyToMock(t, s, stepsOf(s), -1))(t)
 	})
 }
 
 func TestApplyStopsAtWhicheverStatementFails(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		steps, done := stepsOf(s), 0
 		for at := range firstApply(nil, steps) {

@@ -103,7 +103,7 @@ func (p *planner) watch(d *decision, g generation, live *object) {
 			Comment: m.comment(""), Condition: p.trouble(d.target, g), Action: p.sql(d.email().SQL()),
 		}.CreateSQL()), "send an email while refreshes fail or have stopped")
 	}
-	if (fresh || live.suspended) && !d.paused() && !p.heldUpstream(d.target) {
+	if (fresh || live.suspended) && !d.paused() && !d.held {
 		p.add(Alter, on, on.alter("RESUME"), "start the alert, which is suspended")
 	}
 }

@@ -49,12 +49,21 @@ func observe(ctx context.Context, db DB, b *Bundle) (*observer, []*target, error
 
 func schemasOf(targets []*target) []dialect.Name {
 	var schemas []dialect.Name
+	seen := map[dialect.Name]bool{}
 	for _, t := range targets {
-		if schema := schemaOf(t.name); !slices.Contains(schemas, schema) {
-			schemas = append(schemas, schema)
+		if schema := schemaOf(t.name); !seen[schema] {
+			seen[schema], schemas = true, append(schemas, schema)
 		}
 	}
 	return schemas
+}
+
+func setOf(names []dialect.Name) map[dialect.Name]bool {
+	set := make(map[dialect.Name]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 const sessionQuery = "SELECT CURRENT_DATABASE() AS database_name, CURRENT_SCHEMA() AS schema_name, CURRENT_TIMESTAMP() AS now"
@@ -212,15 +221,16 @@ func (o *observer) sources(decisions []*decision, choose func(*decision) bool) (
 			idle = append(idle, d.sources...)
 		}
 	}
-	listed := schemasOf(all)
+	listed := setOf(schemasOf(all))
 	for _, names := range outsideSources(targets) {
-		if schema := schemaOf(names[0]); !slices.Contains(listed, schema) {
+		if schema := schemaOf(names[0]); !listed[schema] {
 			o.sourceSchema(schema, names)
 		}
 	}
 	for _, t := range targets {
 		t.setKinds(o.world)
 	}
+	o.markHeld(decisions)
 	for _, s := range idle {
 		if relation := o.relations[s.Name]; relation != nil {
 			// A deployer may be replacing the source. Unasked, Snowflake refuses a stale refresh itself.
@@ -242,11 +252,11 @@ func (o *observer) sourceSchema(schema dialect.Name, names []dialect.Name) {
 		o.err = nil // its sources are missing, which is the caller's to report
 		return
 	}
-	anyDynamic := false
+	wanted, anyDynamic := setOf(names), false
 	for _, table := range tables {
 		if table.kind == kindTable {
 			o.add(table)
-		} else if slices.Contains(names, table.name) {
+		} else if wanted[table.name] {
 			anyDynamic = true
 		}
 	}

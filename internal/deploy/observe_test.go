@@ -60,6 +60,7 @@ func (r reshaped) QueryContext(ctx context.Context, query string, args ...any) (
 }
 
 func TestShowIsReadByTheNamesOfItsColumns(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), everything(t)
 	db := reshaped{DB: l.db, t: t}
 	ok(pipeline.Apply(t.Context(), db, b))(t)
@@ -71,6 +72,7 @@ func TestShowIsReadByTheNamesOfItsColumns(t *testing.T) {
 }
 
 func TestAColumnThatShowLacksIsAnErrorAndNeverADrop(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), everything(t)
 	l.apply(b)
 	for command, columns := range map[string][]string{
@@ -89,6 +91,7 @@ func TestAColumnThatShowLacksIsAnErrorAndNeverADrop(t *testing.T) {
 }
 
 func TestASourceInAMissingSchemaIsARefusal(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), copying(t, "totals", "raw.t", streamed)
 	wantError(t, l.refused(b), pipeline.ErrSource, "local.raw.t: it does not exist")
 
@@ -97,6 +100,7 @@ func TestASourceInAMissingSchemaIsARefusal(t *testing.T) {
 }
 
 func TestAChangeToALiveSourcesColumnIsNoticed(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
 		l.exec("CREATE TABLE u (k VARCHAR, v NUMBER(9,0))") // with two sources, their schema is read at once
@@ -111,6 +115,7 @@ func TestAChangeToALiveSourcesColumnIsNoticed(t *testing.T) {
 }
 
 func TestASourceWithAPolicyNeedsConsent(t *testing.T) {
+	t.Parallel()
 	for _, alter := range []string{"ADD ROW ACCESS POLICY secret ON (k)", "ALTER COLUMN v SET MASKING POLICY secret"} {
 		l := newLab(t)
 		l.exec("ALTER TABLE t " + alter)
@@ -121,6 +126,7 @@ func TestASourceWithAPolicyNeedsConsent(t *testing.T) {
 }
 
 func TestASessionIsLeftAsItWasFound(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	conn := ok(l.db.Conn(t.Context()))(t)
 	defer conn.Close()

@@ -20,19 +20,23 @@ func (p *planner) buildDynamic(d *decision, g generation) {
 	m.Readers = p.grantedBefore(d)
 	table := *d.dynamic
 	table.Name, table.Query, table.Comment = d.name.String(), d.def.Select(), m.comment(d.comment)
-	on := ref{kindDynamic, d.name}
+	keepPaused := func(on ref) {
+		if m.Paused {
+			p.add(Alter, on, on.alter("SUSPEND"), "the pipeline is paused")
+		}
+	}
 
 	if d.live.target == nil {
+		on := ref{kindDynamic, d.name}
 		step := p.add(Create, on, p.sql(table.CreateSQL()), "create the dynamic table, which Snowflake keeps fresh")
 		step.Hazards = historyHazards(d.live)
+		keepPaused(on)
 	} else {
 		next := ref{kindDynamic, g.next()}
 		table.Name, table.Initialize = next.name.String(), dynamic.OnCreate
 		p.stage(next, p.sql(table.CreateSQL()), "fill the new table while readers use the old target")
+		keepPaused(next) // once published and running, it would pass for resumed by hand
 		p.takeName(d, g)
-	}
-	if m.Paused {
-		p.add(Alter, on, on.alter("SUSPEND"), "the pipeline is paused")
 	}
 	p.finishTarget(d, &object{note: d.comment, marker: m}, m)
 }
@@ -52,7 +56,7 @@ func (p *planner) convergeDynamic(d *decision) {
 	if live.marker.Settings != m.Settings {
 		p.alterDynamic(d, dynamic.ClusterBy, "the clustering key changed")
 	}
-	if live.suspended && !m.Paused && !p.heldUpstream(d.target) {
+	if live.suspended && !m.Paused && !d.held {
 		p.add(Alter, on, on.alter("RESUME"), "it is suspended, and was not paused through firn")
 	}
 	p.finishTarget(d, live, m)

@@ -2,8 +2,8 @@ package deploy
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/internal/delta"
 )
 
@@ -99,13 +99,17 @@ func (p *planner) replacementHazards(d *decision) (hazards []Hazard) {
 	if d.build {
 		hazards = historyHazards(d.live)
 	}
+	inBundle := make(map[dialect.Name]bool, len(d.downstream))
+	for _, reader := range d.downstream {
+		inBundle[reader.name] = true
+	}
 	for _, s := range p.streamsOn[d.name] {
 		_, m, _ := readMarker(s.Comment)
 		owner := inSchema(m.Of, s.Name)
 		switch {
 		case m.Of == "":
 			hazards = append(hazards, Hazard{BreaksStream, fmt.Sprintf("stream %s, which is not firn's, stops working", s.Name)})
-		case !slices.ContainsFunc(d.downstream, func(t *target) bool { return t.name == owner }):
+		case !inBundle[owner]:
 			hazards = append(hazards, Hazard{BreaksStream, fmt.Sprintf("%s, which is not in this bundle, will need a rebuild", owner)})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAnEditedQueryIsRebuiltOnlyWithConsent(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
 		l.exec("INSERT INTO t VALUES (2, 'a', 2)")
@@ -30,6 +31,7 @@ func TestAnEditedQueryIsRebuiltOnlyWithConsent(t *testing.T) {
 }
 
 func TestRespellingAQueryIsNoChange(t *testing.T) {
+	t.Parallel()
 	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
 		l := newLab(t)
 		l.apply(totals(t, sumQuery, s))
@@ -38,6 +40,7 @@ func TestRespellingAQueryIsNoChange(t *testing.T) {
 }
 
 func TestSettingsThatShapeTheRowsTakeARebuild(t *testing.T) {
+	t.Parallel()
 	stamped, full, transient := streamed, dynamic, dynamic
 	stamped.UpdatedAt, full.RefreshMode, transient.Transient = "updated_at", pipeline.RefreshFull, true
 	for part, pair := range map[string][2]pipeline.Strategy{
@@ -53,6 +56,7 @@ func TestSettingsThatShapeTheRowsTakeARebuild(t *testing.T) {
 }
 
 func TestRebuildsKeepGrantsAndServeReaders(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, sumQuery, with(streamed, shared{readers: []string{"analyst"}})))
 	l.exec("GRANT SELECT ON VIEW totals TO ROLE by_hand")
@@ -87,6 +91,7 @@ func TestRebuildsKeepGrantsAndServeReaders(t *testing.T) {
 }
 
 func TestAGrantThatCannotBeCarriedOverIsAHazard(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.apply(totals(t, sumQuery, dynamic))
 	l.exec("GRANT OPERATE ON DYNAMIC TABLE totals TO ROLE ops", "GRANT SELECT ON DYNAMIC TABLE totals TO ROLE lead WITH GRANT OPTION")
@@ -95,6 +100,7 @@ func TestAGrantThatCannotBeCarriedOverIsAHazard(t *testing.T) {
 }
 
 func TestAStreamThatCannotBeTrustedIsMendedOnlyByARebuild(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		harm func(lab)
 		says string
@@ -135,6 +141,7 @@ func TestAStreamThatCannotBeTrustedIsMendedOnlyByARebuild(t *testing.T) {
 }
 
 func TestAMissingStateTakesARebuildAndAMissingTaskDoesNot(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.apply(b)
 	l.exec("DROP "+l.runner(), "INSERT INTO t VALUES (2, 'a', 2)")
@@ -151,6 +158,7 @@ func TestAMissingStateTakesARebuildAndAMissingTaskDoesNot(t *testing.T) {
 }
 
 func TestADroppedViewComesBackOverPurgedHistory(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	b := ok(appendOnly(t, ok(pipeline.Parse("totals", source, sumQuery))(t)).Compile(with(streamed, shared{readers: []string{"analyst"}})))(t)
 	l.apply(b)
@@ -187,6 +195,7 @@ func (l lab) age() {
 }
 
 func TestANewRenderingReplacesTheTaskBodyAndViewInPlace(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.apply(b)
 	l.age()
@@ -203,6 +212,7 @@ func TestANewRenderingReplacesTheTaskBodyAndViewInPlace(t *testing.T) {
 }
 
 func TestAnOlderReleaseLeavesANewerRenderingAlone(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.apply(b)
 	newer := func(command string) string {
@@ -215,6 +225,7 @@ func TestAnOlderReleaseLeavesANewerRenderingAlone(t *testing.T) {
 }
 
 func TestAClonedDeploymentIsNotTakenForItsOriginal(t *testing.T) {
+	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
 	l.apply(b)
 	marker := l.shown("SHOW TABLES LIKE '%STATE'", "comment")[0]

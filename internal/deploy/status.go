@@ -71,12 +71,16 @@ func status(ctx context.Context, db DB, b *Bundle, history bool) ([]Health, erro
 	decisions, refusals := o.claimAll(targets)
 	o.sourceColumns(o.sources(decisions, every))
 
+	refused := make(map[dialect.Name]Refusal, len(refusals))
+	for _, r := range refusals {
+		refused[r.Pipeline] = r
+	}
 	var healths []Health
 	for _, d := range decisions {
 		h := Health{Pipeline: d.name, State: Missing, Superseded: d.superseded, TargetLag: d.interval()}
-		switch refused := slices.IndexFunc(refusals, func(r Refusal) bool { return r.Pipeline == d.name }); {
-		case refused >= 0:
-			h.problem("%v: %s", refusals[refused].Cause, refusals[refused].Reasons[0])
+		switch refusal, isRefused := refused[d.name]; {
+		case isRefused:
+			h.problem("%v: %s", refusal.Cause, refusal.Reasons[0])
 		case d.live.exists():
 			o.examine(d, &h, history)
 		case d.superseded:
@@ -127,7 +131,7 @@ func (o *observer) examine(d *decision, h *Health, history bool) {
 func (o *observer) examineSchedule(d *decision, h *Health) {
 	state, runner := Running, d.live.runner()
 	switch {
-	case runner.paused() || runner.suspended && runner.kind == kindDynamic && o.heldUpstream(d.target):
+	case runner.paused() || runner.suspended && runner.kind == kindDynamic && d.held:
 		state = Paused
 		h.warn("it is paused")
 	case runner.suspended && runner.task != nil && runner.task.LastSuspendedReason != "":

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -56,13 +57,24 @@ func Verify(ctx context.Context, db DB, b *Bundle) ([]Comparison, error) {
 			continue
 		}
 		if c.Differences, err = o.verify(d); err != nil {
-			return nil, fmt.Errorf("verifying %s: %w", d.name, err)
+			return nil, o.whyNotCompared(d, err)
 		}
 		if len(c.Differences) > MaxDifferences {
 			c.Differences, c.Truncated = c.Differences[:MaxDifferences], true
 		}
 	}
 	return comparisons, nil
+}
+
+// whyNotCompared names the cause of a failed comparison, where that is a target of another
+// definition or a source that no longer fits.
+func (o *observer) whyNotCompared(d *decision, err error) error {
+	var refusals Refusals
+	if o.sourceColumns([]*target{d.target}); o.err == nil {
+		refusals.add(d.name, ErrSource, o.sourceFaults(d.target)...)
+		refusals.add(d.name, ErrRebuildNeeded, d.differences(d.live)...)
+	}
+	return cmp.Or(refusals.err(), fmt.Errorf("verifying %s: %w", d.name, err))
 }
 
 // verify compares with the sources as they are, which is cheap. Only if that differs does it
