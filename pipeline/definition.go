@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -43,7 +44,12 @@ func (d Definition) MarshalJSON() ([]byte, error) {
 		}
 		stored.Strategy = &strategy
 	}
-	return json.Marshal(stored)
+	// SQL is full of < and >. Whether to escape them is for the caller's encoder to say.
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(stored)
+	return bytes.TrimSpace(text.Bytes()), err
 }
 
 // UnmarshalJSON is [ParseDefinition]. On an error it leaves d as it was.

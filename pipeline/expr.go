@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/firn/firn/dialect"
@@ -125,7 +126,7 @@ func (n node) check() fault.List {
 }
 
 func nodeOf(item Item) node {
-	if item == nil {
+	if v := reflect.ValueOf(item); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return node{}
 	}
 	return item.node()

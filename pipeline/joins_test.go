@@ -113,6 +113,16 @@ func TestLatestRowPerKey(t *testing.T) {
 	tw.tick("DELETE FROM t").hold()
 }
 
+func TestAWindowOverConstantsLeavesTheChoiceToTheTieRule(t *testing.T) {
+	t.Parallel()
+	for _, window := range []string{"PARTITION BY NULL ORDER BY NULL", "PARTITION BY 2 ORDER BY 1"} {
+		parseTwins(t, keyed, "SELECT k, v FROM t QUALIFY ROW_NUMBER() OVER ("+window+") = 1").
+			tick("INSERT INTO t VALUES (1, 'a', 30), (2, 'c', 10), (3, 'b', 20)").
+			tick("DELETE FROM t WHERE k = 'c'").
+			hold("b|20")
+	}
+}
+
 func TestAPipelineReadsAnotherThroughTypedColumns(t *testing.T) {
 	t.Parallel()
 	perKey := must(pipeline.Parse("per_key", keyed, "SELECT k, SUM(v) AS total FROM t GROUP BY k"))(t)

@@ -175,7 +175,7 @@ func (c *checker) rowClauses() {
 	c.perRow("WHERE", c.Filter, "move the condition to HAVING or QUALIFY")
 	for _, key := range c.Keys {
 		c.perRow("GROUP BY", key, "group in a second stage")
-		if key.IsNull() {
+		if key.Type.Kind == 0 {
 			c.refuse("GROUP BY", key, "a key needs a type", "cast it, as in NULL::VARCHAR")
 		}
 	}

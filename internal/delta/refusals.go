@@ -83,9 +83,9 @@ func (d *Definition) Streamable() error {
 	switch {
 	case d.latest() != nil:
 	case d.hasWindows():
-		faults.Add("", d.Name.String(), "its view computes a window function, so it cannot feed a stream", fix)
+		faults.Add("", d.Name.String(), "it computes a window function", fix)
 	case d.hasCopies():
-		faults.Add("", d.Name.String(), "it neither groups nor keeps one row per key, so its view repeats stored rows and cannot feed a stream", fix)
+		faults.Add("", d.Name.String(), "it neither groups nor keeps one row per key, and so repeats stored rows", fix)
 	}
 	return faults.Err()
 }

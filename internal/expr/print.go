@@ -62,8 +62,18 @@ func (e *Expr) ConditionTexts(scope Scope) []string {
 	return printer{scope: scope, asDefined: true}.conditions(e)
 }
 
-// String returns e for messages.
-func (e *Expr) String() string { return e.Text(Bare) }
+// String returns e for messages, with its columns' tables if it reads several.
+func (e *Expr) String() string {
+	var first dialect.Ident
+	for column := range e.Columns() {
+		if first.IsZero() {
+			first = column.Column.Table
+		} else if column.Column.Table != first {
+			return e.Text(Qualified)
+		}
+	}
+	return e.Text(Bare)
+}
 
 // OrderSQL returns sort keys for Snowflake to run.
 func OrderSQL(order []Order, scope Scope) []string { return printer{scope: scope}.order(order) }

@@ -52,7 +52,7 @@ func neighbourType(args []*Expr) dialect.Type {
 
 func (op *operator) over(args []*Expr, m Modifiers) (*Expr, error) {
 	w := m.Over
-	e := Expr{op: op, Args: args, window: true, Partition: w.PartitionBy, OrderBy: w.OrderBy, Frame: w.Frame}
+	e := Expr{op: op, Args: args, window: true, Partition: RewriteAll(w.PartitionBy, typed), OrderBy: RewriteOrder(w.OrderBy, typed), Frame: w.Frame}
 	switch {
 	case op.ranking == nil && (op.aggregate == nil || !op.aggregate.windowed):
 		return nil, refuse(op.name+" cannot take OVER here", "use SUM, AVG, MIN, MAX, COUNT or a ranking function, or put the window in a view of your own")
@@ -70,6 +70,14 @@ func (op *operator) over(args []*Expr, m Modifiers) (*Expr, error) {
 	}
 	e.Type = op.result(args)
 	return finish(e)
+}
+
+// typed gives a type to the NULL of ORDER BY NULL, since it may have to be stored.
+func typed(e *Expr) *Expr {
+	if e.Type.Kind == untyped {
+		return Must(Cast(e, boolean))
+	}
+	return e
 }
 
 // WithTiesBroken returns e with the tie-breakers added to each window whose

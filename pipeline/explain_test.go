@@ -1,0 +1,67 @@
+package pipeline_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/firn/firn/pipeline"
+)
+
+func TestExplainSaysWhenTheSourceIsRead(t *testing.T) {
+	const schema = "CREATE TABLE t (k INT, v INT, x FLOAT)"
+	for measure, want := range map[string][2]pipeline.Rescan{ // with all changes, and append-only
+		"COUNT(*)":           {pipeline.RescanNever, pipeline.RescanNever},
+		"AVG(v)":             {pipeline.RescanNever, pipeline.RescanNever},
+		"BOOLAND_AGG(v > 0)": {pipeline.RescanNever, pipeline.RescanNever},
+		"MAX(v) - SUM(v)":    {pipeline.RescanOnRetreat, pipeline.RescanNever},
+		"SUM(x)":             {pipeline.RescanAlways, pipeline.RescanAlways},
+		"COUNT(DISTINCT v)":  {pipeline.RescanAlways, pipeline.RescanAlways},
+	} {
+		parsed := must(pipeline.Parse("result", schema, "SELECT k, "+measure+" AS m FROM t GROUP BY k"))(t)
+		for i, p := range []*pipeline.Pipeline{parsed, must(parsed.WithChanges(pipeline.AppendOnly))(t)} {
+			got := must(p.Explain(byStream))(t).Targets[0].Measures[0].Rescan
+			if reads := readsTable(must(p.Compile(byStream))(t).SQL(), "t"); got != want[i] || reads != (got != pipeline.RescanNever) {
+				t.Errorf("%s with %v: got %s, want %s; that the script reads the source is %t", measure, p.Inputs()[0].Changes, got, want[i], reads)
+			}
+		}
+	}
+}
+
+func readsTable(script, table string) bool {
+	return regexp.MustCompile(`(FROM|JOIN) ` + table + `\b`).MatchString(script)
+}
+
+func TestExplainSaysWhatIsComputedAtReadTime(t *testing.T) {
+	p := readWorkload(t, "route_margins").parse(t)
+	atReadTime := func(s pipeline.Strategy) (columns []string) {
+		for _, target := range must(p.Explain(s))(t).Targets {
+			for _, m := range target.Measures {
+				if m.AtReadTime {
+					columns = append(columns, target.Pipeline+"."+m.Column)
+				}
+			}
+		}
+		return columns
+	}
+	if diff := cmp.Diff([][]string{{"route_margins.margin_trend"}, nil}, [][]string{atReadTime(byStream), atReadTime(byDynamic)}); diff != "" {
+		t.Errorf("on a stream and on a dynamic table (-want +got):\n%s", diff)
+	}
+}
+
+func TestCountedValuesRescanNoSource(t *testing.T) {
+	counting := byStream
+	counting.CountValues = true
+	p := readWorkload(t, "course_funnel").parse(t)
+	for _, target := range must(p.Explain(counting))(t).Targets {
+		for _, m := range target.Measures {
+			if m.Rescan != pipeline.RescanNever {
+				t.Errorf("%s.%s is rescanned: %s", target.Pipeline, m.Column, m.Rescan)
+			}
+		}
+	}
+	if readsTable(must(p.Compile(counting))(t).SQL(), "lesson_steps") {
+		t.Error("the script reads the source")
+	}
+}
