@@ -1,4 +1,7 @@
-"""Has sqlfluff parse the stream and task DDL: that of the goldens, and a sample of every option."""
+"""Has sqlfluff parse what sqlglot has no grammar for: stream and task DDL, grants and SHOW.
+
+The statements are the golden and recorded ones, and a sample of every option of a stream or task.
+"""
 
 import json
 import re
@@ -11,8 +14,11 @@ import scripts
 
 # Forms that Debian 12's sqlfluff does not know. docs/testing.md lists them too.
 UNKNOWN = {
-    "a stream on a dynamic table": r"ON DYNAMIC TABLE",
+    "a stream or a grant on a dynamic table": r"ON DYNAMIC TABLE",
+    "ALTER, DROP and SHOW for dynamic tables, and the privilege to create one": r"(ALTER|DROP|SHOW|GRANT CREATE) DYNAMIC TABLE",
+    "statements and privileges for alerts": r"^(CREATE|ALTER|DROP|SHOW|GRANT CREATE|GRANT EXECUTE( MANAGED)?) ALERT",
     "EXECUTE TASK": r"^EXECUTE TASK",
+    "the privilege EXECUTE MANAGED TASK": r"^GRANT EXECUTE MANAGED TASK",
     "MODIFY WHEN and REMOVE WHEN": r"(MODIFY|REMOVE) WHEN",
     "AFTER several tasks": r"AFTER \S+,",
     "ERROR_INTEGRATION": r"ERROR_INTEGRATION =",
@@ -27,15 +33,10 @@ CONTROLS = [
 ]
 
 
-def samples():
-    command = ["go", "run", "./.ci/outside/samples"]
-    return scripts.split("samples", subprocess.check_output(command, cwd=scripts.ROOT, text=True))
-
-
 def without_body(statement):
     """A task's body is for sqlglot, whose grammar of queries is the newer."""
     head, body = statement.cut("AS")
-    return head + "AS SELECT 1" if body else head
+    return head + "AS SELECT 1" if body and statement.kind.endswith(" TASK") else statement.text
 
 
 def unparsable(texts):
@@ -58,8 +59,8 @@ def unknown_form(text):
 
 
 def main():
-    statements = [s for s in scripts.goldens() + samples() if s.kind.endswith((" STREAM", " TASK"))]
-    texts = sorted({without_body(s) for s in statements})
+    statements = scripts.goldens() + scripts.printed_by("recorded") + scripts.printed_by("samples")
+    texts = sorted({without_body(s) for s in statements if s.kind not in scripts.SQLGLOT_KINDS})
     refused = unparsable(texts + CONTROLS)
     uncovered = Counter(unknown_form(text) for text in texts if text in refused and unknown_form(text))
     for form, count in sorted(uncovered.items()):

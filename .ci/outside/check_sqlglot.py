@@ -1,4 +1,7 @@
-"""Has sqlglot parse every golden query, view, table and MERGE, task bodies included."""
+"""Has sqlglot parse every query, view, table and MERGE, those inside tasks and alerts included.
+
+They come from the golden scripts, and from a recording of pipelines being applied, checked and dropped.
+"""
 
 import logging
 from collections import Counter
@@ -7,26 +10,28 @@ import sqlglot
 
 import scripts
 
-# sqlglot has no grammar for these. check_sqlfluff.py takes them.
-LEFT_TO_SQLFLUFF = {"CREATE STREAM", "ALTER TASK", "EXECUTE TASK"}
-
 CONTROLS = [
     "CREATE VIEW v AS SELECT SUM(a FROM t",
     "CREATE TABLE t (a INT) NO SUCH OPTION AS SELECT 1",  # only falls back to a Command
     "CREATE TASK t AS MERGE INTO a USING b ON a.k = b.k WHEN MATCHED THEN UPDATE SET v = (1",
     "CREATE TASK t WHEN SYSTEM$STREAM_HAS_DATA('s') OR AS SELECT 1",
+    "CREATE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = w AS SELECT a FROM t GROUP BY (a",
+    "CREATE ALERT a IF (EXISTS (SELECT 1 FROM t WHERE)) THEN CALL p()",
 ]
 
 
 def parts(statement):
     """Returns the texts in a statement that sqlglot is to parse."""
-    if statement.kind in LEFT_TO_SQLFLUFF:
-        return []
-    if statement.kind != "CREATE TASK":
-        return [statement.text]
-    head, body = statement.cut("AS")
-    _, condition = scripts.Statement(statement.origin, head).cut("WHEN")
-    return [body, condition] if condition else [body]
+    match statement.kind:
+        case "CREATE TASK" | "ALTER TASK":
+            head, body = statement.cut("AS")
+            _, condition = scripts.Statement(statement.origin, head).cut("WHEN")
+            # A follow-up's CALL is the user's own text.
+            return [text for text in (body, condition) if text.strip() and not text.lstrip().startswith("CALL")]
+        case "CREATE ALERT":
+            head, _ = statement.cut("THEN")
+            return [scripts.Statement(statement.origin, head).cut("IF")[1]]
+    return [statement.text] if statement.kind in scripts.SQLGLOT_KINDS else []
 
 
 def fault(statement):
@@ -40,9 +45,12 @@ def fault(statement):
 
 def main():
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
-    statements = [s for s in scripts.goldens() if parts(s)]
-    for kind, count in sorted(Counter(s.kind for s in statements).items()):
-        print(f"sqlglot {sqlglot.__version__}: {count} of {kind}")
+    print("sqlglot", sqlglot.__version__)
+    statements = []
+    for source, found in (("golden", scripts.goldens()), ("recorded", scripts.printed_by("recorded"))):
+        found = [s for s in found if parts(s)]
+        print(f"{len(found)} {source}:", ", ".join(f"{n} {kind}" for kind, n in sorted(Counter(s.kind for s in found).items())))
+        statements += found
     failures = [f for f in map(fault, statements) if f]
     failures += [f"the control was accepted: {c}" for c in CONTROLS if not fault(scripts.Statement("control", c))]
     scripts.finish(len(statements) + len(CONTROLS) - len(failures), failures)

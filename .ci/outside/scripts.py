@@ -1,7 +1,10 @@
 """Reads firn's golden SQL with sqlglot's tokenizer, and no code of firn's."""
 
+import re
+import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import sqlglot
@@ -11,7 +14,13 @@ from sqlglot.tokens import TokenType
 ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "pipeline" / "testdata"
 
-MODIFIERS = {"OR", "REPLACE", "TRANSIENT", "DYNAMIC"}
+# The kinds of statement that sqlglot has a grammar for. sqlfluff takes all others.
+SQLGLOT_KINDS = {
+    "SELECT", "UPDATE", "DESCRIBE", "CREATE DYNAMIC TABLE",
+    *(f"{verb} {kind}" for verb in ("CREATE", "ALTER", "DROP") for kind in ("TABLE", "VIEW")),
+}  # fmt: skip
+
+MODIFIERS = {"OR", "REPLACE", "TRANSIENT"}
 
 
 class Tokenizer(Snowflake.Tokenizer):
@@ -24,11 +33,14 @@ class Statement:
     origin: str
     text: str
 
-    @property
+    @cached_property
     def kind(self):
         """The verb and the kind of object, such as CREATE TASK."""
         words = [token.text.upper() for token in Tokenizer().tokenize(self.text)]
-        return " ".join([word for word in words if word not in MODIFIERS][:2])
+        verb, *rest = [word for word in words if word not in MODIFIERS]
+        if verb not in ("CREATE", "ALTER", "DROP", "EXECUTE", "SHOW"):
+            return "SELECT" if verb == "WITH" else verb
+        return " ".join([verb, *rest[: 2 if rest[0] == "DYNAMIC" else 1]])
 
     def cut(self, keyword):
         """Returns the text before and after the first keyword outside parentheses."""
@@ -57,10 +69,22 @@ def read(path):
 
 def goldens():
     """Returns the statements of every golden script."""
-    statements = [s for path in sorted((TESTDATA / "golden").glob("*.sql")) for s in read(path)]
-    if not statements:
-        sys.exit(f"there are no golden scripts under {TESTDATA}")
+    statements = []
+    for folder in (TESTDATA / "golden", ROOT / "internal" / "deploy" / "testdata"):
+        found = [s for path in sorted(folder.glob("*.sql")) for s in read(path)]
+        if not found:
+            sys.exit(f"there are no golden scripts in {folder}")
+        statements += found
     return statements
+
+
+def printed_by(program):
+    """Returns the statements that one of the Go programs in this folder prints."""
+    script = subprocess.check_output(["go", "run", f"./.ci/outside/{program}"], cwd=ROOT, text=True)
+    # Statements that differ only in a generation, a marker or the lease's holder are one statement.
+    script = re.sub(r"firn:\{.*\}", "firn:{}", re.sub(r"__firn\d+", "__firn1", script))
+    script = re.sub(r"'[A-Z2-7]{26}'", "'holder'", script)
+    return list(dict.fromkeys(split(program, script)))
 
 
 def parse(text):
