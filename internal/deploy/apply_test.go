@@ -78,6 +78,11 @@ func TestSettingsThatSnowflakeRespellsAreNoChange(t *testing.T) {
 	l := newLab(t)
 	auto := pipeline.DynamicTable{Warehouse: "wh", TargetLag: 60 * time.Minute, RefreshMode: pipeline.RefreshAuto}
 	l.apply(totals(t, sumQuery, auto))
+	same(t, "what SHOW says", l.shown("SHOW DYNAMIC TABLES", "target_lag")[0]+" "+l.shown("SHOW DYNAMIC TABLES", "warehouse")[0], "1 hour WH")
+	if mode := l.shown("SHOW DYNAMIC TABLES", "refresh_mode")[0]; mode != "INCREMENTAL" && mode != "ADAPTIVE" {
+		t.Fatalf("AUTO settled on %s", mode)
+	}
+	l.settled(totals(t, sumQuery, auto))
 	auto.Warehouse = `"WH"`
 	same(t, "the plan", l.plan(totals(t, sumQuery, auto)).String(), "nothing to do\n")
 
@@ -362,6 +367,8 @@ func TestLongNamesStayApart(t *testing.T) {
 	stem := strings.Repeat("n", 254)
 	both := ok(pipeline.Combine(compileOver(t, stem+"a", source, sumQuery, streamed), compileOver(t, stem+"b", source, maxQuery, streamed)))(t)
 	l.apply(both)
+	kept := strings.Repeat("N", 226)
+	same(t, "the tasks", l.shown("SHOW TASKS", "name"), []string{kept + "_2CACE1D221F63DCB__FIRN1_TASK", kept + "_627F4E23C3AB1BF2__FIRN1_TASK"})
 	ok(pipeline.Rebuild(t.Context(), l.db, both))(t)
 	l.settled(both)
 	l.equals(stem+"a", sumQuery)

@@ -315,3 +315,61 @@ func TestAHigherRevisionOfOneStageSupersedesItsWholeChain(t *testing.T) {
 	result := ok(pipeline.Apply(t.Context(), l.readOnly(), old, pipeline.AllowRebuild()))(t)
 	same(t, "superseded", result.Superseded, []string{"local.public.totals", "local.public.grand"})
 }
+
+func TestAChainSpansSchemas(t *testing.T) {
+	t.Parallel()
+	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
+		l := newLab(t)
+		l.createSchema("mart")
+		first, second := copying(t, "staged", "t", s), copying(t, "mart.shown", "public.staged", streamed)
+		both := ok(pipeline.Combine(second, first))(t)
+		same(t, "the order", both.Targets(), []string{"staged", "mart.shown"})
+		mentions(t, strings.Join(both.Warnings(), ""), "the script takes public.staged", "to be the target staged")
+		l.apply(both)
+		l.exec("INSERT INTO t VALUES (2, 'a', 9)")
+		l.refresh(both)
+		same(t, "rows", l.rows("SELECT * FROM mart.shown"), []string{"a 9"})
+		l.settled(both)
+		l.settled(second)
+		same(t, "holders of the leases", l.rows("SELECT holder FROM firn__lease UNION ALL SELECT holder FROM mart.firn__lease"), []string{"NULL", "NULL"})
+	})
+}
+
+func TestAnotherBundlesPipelineMustSuitItsReader(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.apply(totals(t, "SELECT k, MAX(SUM(v)) OVER () AS total FROM t GROUP BY k", streamed))
+	wantError(t, l.refused(grand(t, streamed)), pipeline.ErrSource, "cannot feed a stream")
+	promised := ok(appendOnly(t, ok(pipeline.Parse("grand", totalsSchema, grandQuery))(t)).Compile(streamed))(t)
+	wantError(t, l.refused(promised), pipeline.ErrSource, "declared AppendOnly")
+}
+
+func TestAPipelineCannotTakeTheNameOfAnothersStage(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.apply(totals(t, stagedQuery, dynamic))
+	wantError(t, l.refused(copying(t, "totals__stage_sums", "t", dynamic), pipeline.AllowRebuild()), pipeline.ErrForeign, "belongs to another pipeline")
+}
+
+func TestAnOldReplicaDoesWithoutTheStagesThatANewRevisionDropped(t *testing.T) {
+	t.Parallel()
+	l, old := newLab(t), totals(t, stagedQuery, with(streamed, shared{revision: 1}))
+	l.apply(old)
+	l.apply(totals(t, sumQuery, with(streamed, shared{revision: 2})), pipeline.AllowRebuild())
+	l.exec("INSERT INTO t VALUES (2, 'a', 2)")
+	l.settled(old)
+	l.refresh(old)
+	l.holds("a 7")
+}
+
+func TestAReplacedSourceViewTakesARebuild(t *testing.T) {
+	t.Parallel()
+	l, b := newLab(t), copying(t, "totals", "theirs", streamed)
+	l.exec("CREATE VIEW theirs AS SELECT k, v FROM t")
+	l.apply(b)
+	l.exec("CREATE OR REPLACE VIEW theirs AS SELECT 'b' AS k, v FROM t")
+	l.unhealthy(b, pipeline.StateBroken, "stale")
+	wantError(t, pipeline.Refresh(t.Context(), l.readOnly(), b), pipeline.ErrStale)
+	l.apply(b, pipeline.AllowRebuild())
+	l.holds("b 5")
+}

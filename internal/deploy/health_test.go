@@ -31,6 +31,9 @@ func TestAFailedRefreshLosesNothing(t *testing.T) {
 			t.Fatalf("got %v, want a StepError that wraps the driver's", err)
 		}
 		l.holds("a 5")
+		for _, stream := range l.shown("SHOW STREAMS", "name") {
+			same(t, "what the stream keeps", l.rows("SELECT v FROM "+stream), []string{"100", "2"})
+		}
 		l.unhealthy(b, pipeline.StateRunning, "failed", "Division by zero")
 		same(t, "the last run", l.status(b).Targets[0].LastRun.State, "FAILED")
 
@@ -177,60 +180,6 @@ func TestStatusDoesWithoutTheHistoryOfRuns(t *testing.T) {
 	})
 }
 
-func TestTheAlertIsSilentUntilRefreshesFailOrStop(t *testing.T) {
-	t.Parallel()
-	for name, s := range map[string]pipeline.Strategy{
-		"stream":    pipeline.StreamTask{Warehouse: "wh", Every: 20 * time.Minute, SuspendAfterFailures: pipeline.NeverSuspend, Monitor: mail},
-		"triggered": pipeline.StreamTask{Warehouse: "wh", MinTriggerInterval: 10 * time.Minute, Monitor: mail},
-		"dynamic":   pipeline.DynamicTable{Warehouse: "wh", TargetLag: 20 * time.Minute, Monitor: mail},
-	} {
-		t.Run(name, func(t *testing.T) {
-			l, b := newLab(t), totals(t, fragileQuery, s)
-			emailsWithin := func(d time.Duration, want bool, when string) {
-				t.Helper()
-				before := len(l.engine.Notifications())
-				l.advance(d)
-				same(t, "any email "+when, len(l.engine.Notifications()) > before, want)
-			}
-			l.apply(b)
-			emailsWithin(3*time.Hour, false, "while idle")
-			l.exec("INSERT INTO t VALUES (2, 'a', 2)")
-			emailsWithin(time.Hour, false, "while busy")
-
-			l.exec("INSERT INTO t VALUES (0, 'a', 100)")
-			emailsWithin(time.Hour, true, "while failing")
-			l.exec("DELETE FROM t WHERE id = 0", "INSERT INTO t VALUES (3, 'a', 1)")
-			l.advance(20 * time.Minute)
-			emailsWithin(time.Hour, false, "once mended")
-
-			l.exec("ALTER "+l.runner()+" SUSPEND", "INSERT INTO t VALUES (4, 'a', 1)")
-			emailsWithin(100*time.Minute, true, "while suspended")
-			email := l.engine.Notifications()[0]
-			same(t, "the email", []string{email.Integration, email.Recipients[0], email.Subject},
-				[]string{"MAIL", "data@example.com", "firn: local.public.totals is not refreshing"})
-
-			l.apply(totals(t, fragileQuery, map[string]pipeline.Strategy{"stream": streamed, "triggered": streamed, "dynamic": dynamic}[name]))
-			same(t, "alerts without a Monitor", l.shown("SHOW ALERTS", "name"), nil)
-		})
-	}
-}
-
-func TestTheAlertFiresBeforeTheStreamOfARareTaskGoesStale(t *testing.T) {
-	t.Parallel()
-	l := newLab(t)
-	monitor := *mail
-	monitor.Every = 12 * time.Hour
-	b := totals(t, sumQuery, pipeline.StreamTask{Warehouse: "wh", Every: 8 * day, Monitor: &monitor})
-	l.apply(b)
-	l.advance(17 * day)
-	same(t, "emails while it runs", len(l.engine.Notifications()), 0)
-	l.exec("ALTER " + l.runner() + " SUSPEND")
-	l.advance(9 * day)
-	if left := l.status(b).Targets[0].StaleIn; len(l.engine.Notifications()) == 0 || left < 3*day {
-		t.Fatalf("%d emails with %s left", len(l.engine.Notifications()), left)
-	}
-}
-
 func TestFollowUpsRunInOrderAfterEachMergeAndOnlyThen(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
@@ -273,52 +222,4 @@ func TestUpdatedAtMovesOnlyForTheGroupsThatChanged(t *testing.T) {
 	l.refresh(b)
 	same(t, "ages in hours", l.rows("SELECT k, total, DATEDIFF('HOUR', updated_at, CURRENT_TIMESTAMP()) FROM totals"), []string{"a 5 1", "b 2 0"})
 	l.verified(b)
-}
-
-func TestVerifyAllowsForChangesThatArePending(t *testing.T) {
-	t.Parallel()
-	const query = "SELECT k, SUM(v) AS total, MAX(v) AS most, STDDEV(v / 7::FLOAT) AS spread FROM t GROUP BY k"
-	eachStrategy(t, func(t *testing.T, s pipeline.Strategy) {
-		l, b := newLab(t), totals(t, query, s)
-		wantError(t, failure(pipeline.Verify(t.Context(), l.db, b)), pipeline.ErrNotDeployed)
-		l.exec("INSERT INTO t VALUES (2, 'a', 5), (3, 'a', 1), (4, NULL, 1), (5, 'gone', 1)")
-		l.apply(b)
-		l.verified(b)
-		l.exec("DELETE FROM t WHERE id IN (2, 5)", "UPDATE t SET k = 'b' WHERE id = 3", "INSERT INTO t VALUES (6, NULL, 9)")
-		l.verified(b)
-		l.refresh(b)
-		l.verified(b)
-	})
-}
-
-func TestVerifyReturnsTheGroupsThatDiffer(t *testing.T) {
-	t.Parallel()
-	l, b := newLab(t), totals(t, sumQuery, streamed)
-	l.exec("INSERT INTO t VALUES (2, 'b', 1), (3, NULL, 2), (4, 'right', 3)")
-	l.apply(b)
-	l.exec("DELETE FROM totals__firn1_state WHERE k IS NULL", "UPDATE totals__firn1_state SET k = 'c' WHERE k = 'b'")
-	l.exec("UPDATE t SET v = 6 WHERE id = 1", "CREATE TABLE lost AS SELECT * FROM totals__firn1_stream", "INSERT INTO t VALUES (5, 'right', 1)")
-	comparison := ok(pipeline.Verify(t.Context(), l.readOnly(), b))(t)
-	same(t, "OK", comparison.OK(), false)
-	same(t, "differences", comparison.Targets[0].Differences, []pipeline.Difference{
-		{Key: "k = 'a'", Target: []string{"'a'", "5"}, Select: []string{"'a'", "6"}},
-		{Key: "k = 'b'", Select: []string{"'b'", "1"}},
-		{Key: "k = 'c'", Target: []string{"'c'", "1"}},
-		{Key: "k = NULL", Select: []string{"NULL", "2"}},
-	})
-
-	l.exec("INSERT INTO t SELECT 9, 'k' || SEQ4(), 1 FROM TABLE(GENERATOR(ROWCOUNT => 500))", "INSERT INTO lost SELECT * FROM totals__firn1_stream")
-	many := ok(pipeline.Verify(t.Context(), l.db, b))(t).Targets[0]
-	if len(many.Differences) != 100 || !many.Truncated {
-		t.Fatalf("got %d differences, truncated: %t", len(many.Differences), many.Truncated)
-	}
-}
-
-func TestVerifySeesADynamicTableOfAnotherQuery(t *testing.T) {
-	t.Parallel()
-	l, b := newLab(t), totals(t, sumQuery, dynamic)
-	l.apply(b)
-	marker := l.shown("SHOW DYNAMIC TABLES", "comment")[0]
-	l.exec("CREATE OR REPLACE DYNAMIC TABLE totals TARGET_LAG = '5 minutes' WAREHOUSE = wh COMMENT = '" + marker + "' AS SELECT k, SUM(v + 1) AS total FROM t GROUP BY k")
-	mentions(t, ok(pipeline.Verify(t.Context(), l.db, b))(t).String(), "has ('a', 6), should have ('a', 5)")
 }

@@ -401,3 +401,13 @@ func (l lab) failing(text string) tap {
 		return nil
 	}}
 }
+
+// rewriting is a connection that replaces some text in each query.
+type rewriting struct {
+	pipeline.DB
+	from, to string
+}
+
+func (r rewriting) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return r.DB.QueryContext(ctx, strings.ReplaceAll(query, r.from, r.to), args...)
+}

@@ -125,14 +125,14 @@ func (l *lease) renew(ctx context.Context, db DB) error {
 
 // keepAlive renews the leases during long statements until stop is called. That takes a second
 // connection, so it is done only on a pool.
-func (l *lease) keepAlive(ctx context.Context, every time.Duration) (stop func()) {
+func (l *lease) keepAlive(ctx context.Context) (stop func()) {
 	if l.db.pool == nil {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		for sleep(ctx, every) == nil {
+		for sleep(ctx, renewEvery) == nil {
 			_ = l.renew(ctx, l.db.pool) // the run confirms again before it relies on the lease
 		}
 	})

@@ -171,3 +171,14 @@ func TestApplyWorksOnAPoolOfOneConnection(t *testing.T) {
 	ok(pipeline.Rebuild(t.Context(), l.db, b))(t)
 	l.settled(b)
 }
+
+func TestALeaseTableWithoutItsRowIsAnErrorThatSaysWhatToDo(t *testing.T) {
+	t.Parallel()
+	l, b := newLab(t), totals(t, sumQuery, dynamic)
+	l.apply(b)
+	l.exec("DELETE FROM firn__lease")
+	wantError(t, failure(pipeline.Rebuild(t.Context(), l.db, b)), nil, "it has 0 rows", "drop it")
+	l.exec("DROP TABLE firn__lease")
+	ok(pipeline.Rebuild(t.Context(), l.db, b))(t)
+	mentions(t, l.shown("SHOW DYNAMIC TABLES", "comment")[0], `"generation":2`)
+}

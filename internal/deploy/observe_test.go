@@ -149,3 +149,46 @@ func TestASessionIsLeftAsItWasFound(t *testing.T) {
 		"SELECT": true, "SHOW": true, "DESCRIBE": true, "CREATE": true, "UPDATE": true, "EXECUTE": true, "ALTER": true, "DROP": true,
 	})
 }
+
+func TestACollatedColumnIsRefused(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.exec("CREATE OR REPLACE TABLE t (k VARCHAR COLLATE 'en-ci', v NUMBER(9,0))")
+	wantError(t, l.refused(totals(t, sumQuery, streamed)), pipeline.ErrSource, `column k has the collation "en-ci"`)
+}
+
+func TestASessionWithoutASchemaNeedsQualifiedNames(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	nowhere := rewriting{l.db, "CURRENT_SCHEMA() AS", "NULL AS"}
+	wantError(t, failure(pipeline.Apply(t.Context(), nowhere, totals(t, sumQuery, streamed))), nil, "no current database and schema")
+	ok(pipeline.Apply(t.Context(), nowhere, compileOver(t, "local.public.totals", source, sumQuery, streamed)))(t)
+	l.holds("a 5")
+}
+
+func TestParseFromReadsTheColumnsOfTablesViewsAndDynamicTables(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.createSchema("raw")
+	l.exec(
+		`CREATE TABLE raw.names (k VARCHAR(8), "Full name" TEXT COLLATE '', unused VARCHAR COLLATE 'en-ci')`, "INSERT INTO raw.names VALUES ('a', 'Ada', 'x')",
+		"CREATE VIEW positive AS SELECT * FROM t WHERE v > 0",
+		"CREATE DYNAMIC TABLE ids TARGET_LAG = '1 minute' WAREHOUSE = wh REFRESH_MODE = INCREMENTAL AS SELECT id FROM t",
+	)
+	const query = `SELECT "Full name", SUM(v) AS total FROM positive JOIN raw.names USING (k) JOIN ids USING (id) GROUP BY 1`
+	l.apply(ok(ok(pipeline.ParseFrom(t.Context(), l.readOnly(), "totals", query))(t).Compile(streamed))(t))
+	l.holds("Ada 5")
+
+	// Typing the columns out later is no change of definition.
+	l.apply(ok(ok(pipeline.ParseFrom(t.Context(), l.readOnly(), "other", sumQuery))(t).Compile(streamed))(t))
+	l.settled(compileOver(t, "other", source, sumQuery, streamed))
+
+	for query, want := range map[string]string{
+		"SELECT k FROM gone GROUP BY k":                "GONE",
+		"SELECT nope FROM t GROUP BY nope":             "nope",
+		"SELECT unused FROM raw.names GROUP BY unused": "collation",
+	} {
+		wantError(t, failure(pipeline.ParseFrom(t.Context(), l.readOnly(), "p", query)), nil, want)
+	}
+	wantError(t, failure(pipeline.ParseFrom(t.Context(), l.failing("DESCRIBE"), "p", sumQuery)), errCut)
+}

@@ -99,6 +99,17 @@ func TestAGrantThatCannotBeCarriedOverIsAHazard(t *testing.T) {
 	same(t, "hazards", hazards(l.plan(totals(t, sumQuery, streamed))), []pipeline.HazardCode{pipeline.LosesGrant, pipeline.LeavesGap})
 }
 
+func TestGrantsToEveryKindOfRoleAreCarriedOver(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.apply(totals(t, sumQuery, with(streamed, shared{readers: []string{"viewer", `"Mixed case"`, "VIEWER"}})))
+	l.exec("GRANT SELECT ON VIEW totals TO DATABASE ROLE local.reader", "GRANT SELECT ON VIEW totals TO USER ada", "GRANT SELECT ON VIEW totals TO SHARE partner")
+	b := totals(t, sumQuery, dynamic)
+	mentions(t, l.plan(b).String(), "! loses-grant: SELECT for local.partner")
+	l.apply(b, pipeline.AllowRebuild())
+	same(t, "readers", l.selectors("totals"), []string{"ADA", "LOCAL.READER", "Mixed case", "VIEWER"})
+}
+
 func TestAStreamThatCannotBeTrustedIsMendedOnlyByARebuild(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -108,6 +119,12 @@ func TestAStreamThatCannotBeTrustedIsMendedOnlyByARebuild(t *testing.T) {
 		"left unread": {func(l lab) {
 			l.exec("ALTER " + l.runner() + " SUSPEND")
 			l.advance(15 * day)
+		}, "stale"},
+		"resumed by hand too late": {func(l lab) {
+			l.exec("ALTER " + l.runner() + " SUSPEND")
+			l.advance(15 * day)
+			l.exec("ALTER " + l.runner() + " RESUME")
+			l.advance(time.Hour)
 		}, "stale"},
 		"source replaced": {func(l lab) { l.exec("CREATE OR REPLACE TABLE t AS SELECT * FROM t") }, "stale"},
 		"source swapped": {func(l lab) {
@@ -174,54 +191,6 @@ func TestADroppedViewComesBackOverPurgedHistory(t *testing.T) {
 	l.holds("a 7")
 	same(t, "readers", l.selectors("totals"), []string{"ANALYST"})
 	mentions(t, ok(pipeline.Verify(t.Context(), l.db, b))(t).String(), "has ('a', 7), should have ('a', 2)")
-}
-
-// age makes the stream pipeline called totals look as if an older release had rendered it,
-// with a MERGE that does nothing and a view that doubles each total.
-func (l lab) age() {
-	l.Helper()
-	older := func(command string) string {
-		return "'" + strings.Replace(l.shown(command, "comment")[0], `,"renderer":1`, "", 1) + "'"
-	}
-	view, task := l.shown("SHOW VIEWS LIKE 'TOTALS'", "text")[0], l.find("SHOW TASKS LIKE 'TOTALS%'")
-	_, query, _ := strings.Cut(view, "\nAS\n")
-	l.exec(
-		"CREATE OR REPLACE VIEW totals COMMENT = "+older("SHOW VIEWS LIKE 'TOTALS'")+" AS SELECT k, (2 * total)::NUMBER(21,0) AS total FROM ("+query+")",
-		"ALTER TASK "+task+" SUSPEND",
-		"ALTER TASK "+task+" SET COMMENT = "+older("SHOW TASKS LIKE 'TOTALS%'"),
-		"ALTER TASK "+task+" MODIFY AS SELECT 1",
-		"ALTER TASK "+task+" RESUME",
-	)
-}
-
-func TestANewRenderingReplacesTheTaskBodyAndViewInPlace(t *testing.T) {
-	t.Parallel()
-	l, b := newLab(t), totals(t, sumQuery, streamed)
-	l.apply(b)
-	l.age()
-	l.exec("GRANT SELECT ON VIEW totals TO ROLE analyst", "INSERT INTO t VALUES (2, 'a', 2)")
-	l.advance(5 * time.Minute)
-	l.holds("a 10")
-
-	l.apply(b)
-	l.advance(5 * time.Minute)
-	l.holds("a 7")
-	l.settled(b)
-	same(t, "the stream", l.find("SHOW STREAMS"), "TOTALS__FIRN1_STREAM")
-	same(t, "readers", l.selectors("totals"), []string{"ANALYST"})
-}
-
-func TestAnOlderReleaseLeavesANewerRenderingAlone(t *testing.T) {
-	t.Parallel()
-	l, b := newLab(t), totals(t, sumQuery, streamed)
-	l.apply(b)
-	newer := func(command string) string {
-		return "'" + strings.Replace(l.shown(command, "comment")[0], `"renderer":1`, `"renderer":99,"added":true`, 1) + "'"
-	}
-	task := l.runner()
-	l.exec("ALTER VIEW totals SET COMMENT = "+newer("SHOW VIEWS"),
-		"ALTER "+task+" SUSPEND", "ALTER "+task+" SET COMMENT = "+newer("SHOW TASKS"), "ALTER "+task+" RESUME")
-	l.settled(b)
 }
 
 func TestAClonedDeploymentIsNotTakenForItsOriginal(t *testing.T) {

@@ -78,7 +78,7 @@ func (r Runner) underLease(ctx context.Context, op Operation, draft *Plan) (plan
 	if taken, err = l.take(ctx, draft); !taken {
 		return nil, false, err
 	}
-	defer l.keepAlive(ctx, renewEvery)()
+	defer l.keepAlive(ctx)()
 	for range 2 {
 		if plan, err = op(ctx, s, l.numbers); err != nil {
 			return nil, true, err

@@ -97,16 +97,16 @@ func (o *observer) verify(d *decision) ([]Difference, error) {
 func (o *observer) compareAsOfRefresh(d *decision) (differences []Difference, err error) {
 	asOf := d.live.target.dynamic.DataTimestamp
 	for range 3 {
-		if differences, err = o.compare(d, delta.Check{AsOf: asOf}); err != nil || len(differences) == 0 {
-			return nil, err
+		if differences, err = o.compare(d, delta.Check{AsOf: asOf}); err == nil && len(differences) == 0 {
+			break
 		}
-		info, _, err := dynamic.Lookup(o.ctx, o.db, d.name.String())
-		if err != nil || info.DataTimestamp.Equal(asOf) {
-			return differences, err
+		info, found, lookupErr := dynamic.Lookup(o.ctx, o.db, d.name.String())
+		if !found || info.DataTimestamp.Equal(asOf) {
+			return differences, cmp.Or(err, lookupErr)
 		}
 		asOf = info.DataTimestamp
 	}
-	return differences, nil
+	return differences, err
 }
 
 func (o *observer) compare(d *decision, check delta.Check) ([]Difference, error) {
