@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// count writes a number that is not negative, with commas.
+func count(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
+}
+
+// duration writes milliseconds, to two digits at least.
+func duration(d time.Duration) string {
+	ms := float64(d) / float64(time.Millisecond)
+	if ms < 9.95 {
+		return fmt.Sprintf("%.2g ms", ms)
+	}
+	return count(int(ms+0.5)) + " ms"
+}
+
+func durations(times []time.Duration) string {
+	texts := make([]string, len(times))
+	for i, d := range times {
+		texts[i] = duration(d)
+	}
+	return strings.Join(texts, " + ")
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2g%%", 100*share) }
+
+func megabytes(bytes uint64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }

@@ -1,0 +1,149 @@
+// Bench measures what a refresh costs beside a full recompute, and prints the
+// result as Markdown. docs/performance.md gives the method.
+//
+//	go run ./internal/bench
+//	go run ./internal/bench -only 'sum|join' -profile
+//	go run ./internal/bench -write docs/performance.md
+//	SNOWFLAKE_DSN=... go run ./internal/bench -account
+//
+// It fails if a target ever differs from the recompute. A goal that is missed
+// is reported, and is no failure.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// bench is one run of the command.
+type bench struct {
+	rows, changes, rounds, refreshes int
+	dsn                              string // empty for the local engine
+	profile                          bool
+	progress                         io.Writer
+	report                           report
+}
+
+type benchCase struct {
+	name      string
+	run       func(*bench, context.Context) error
+	localOnly bool
+}
+
+// Memory comes first, since what the larger cases free would hide any growth.
+var cases = []benchCase{
+	{"memory", (*bench).memory, true},
+	{"open", (*bench).opening, true},
+	{"compile", (*bench).compiling, true},
+	{"sum", sums.run, false},
+	{"handwritten", (*bench).handwritten, false},
+	{"large", (*bench).large, false},
+	{"extremes", extremes.run, false},
+	{"distinct", distinct.run, false},
+	{"join", joined.run, false},
+	{"huge-groups", (*bench).hugeGroups, false},
+	{"idle", (*bench).idle, false},
+	{"sweep", (*bench).sweep, false},
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // the first interrupt cleans up, and a second ends the program
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	b := &bench{progress: stderr}
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.IntVar(&b.rows, "rows", 10_000_000, "orders in the source; the large case has ten times as many")
+	flags.IntVar(&b.changes, "changes", 20_000, "rows changed before each refresh")
+	flags.IntVar(&b.rounds, "rounds", 9, "timed rounds, after one to warm up")
+	flags.IntVar(&b.refreshes, "refreshes", 1000, "refreshes in the memory case")
+	flags.BoolVar(&b.profile, "profile", false, "print the profile of every case, not only of those that miss their goal")
+	only := flags.String("only", ".*", "run the cases whose whole name matches this `regexp`: "+caseNames())
+	path := flags.String("write", "", "put the figures into this `page`, and the plot beside it")
+	account := flags.Bool("account", false, "run on the Snowflake account in SNOWFLAKE_DSN, at its cost")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	if *account {
+		if b.dsn = os.Getenv("SNOWFLAKE_DSN"); b.dsn == "" {
+			return errors.New("-account needs SNOWFLAKE_DSN")
+		}
+	}
+	chosen, err := b.choose(*only)
+	if err = errors.Join(err, b.checkSizes(), checkPage(*path)); err != nil {
+		return err
+	}
+
+	b.report.setting = b.setting(args)
+	for i, c := range chosen {
+		b.sayf("[%d/%d] %s", i+1, len(chosen), c.name)
+		if err = c.run(b, ctx); err != nil {
+			err = fmt.Errorf("%s: %w", c.name, err)
+			break
+		}
+	}
+	// Minutes of figures are worth printing even if a later case failed.
+	fmt.Fprint(stdout, b.report.markdown(b.profile))
+	if err != nil || *path == "" {
+		return err
+	}
+	return b.report.writeInto(*path)
+}
+
+func (b *bench) choose(only string) ([]benchCase, error) {
+	pattern, err := regexp.Compile("^(?:" + only + ")$")
+	if err != nil {
+		return nil, fmt.Errorf("-only: %w", err)
+	}
+	chosen := slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool {
+		return !pattern.MatchString(c.name) || c.localOnly && b.dsn != ""
+	})
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("-only %q matches no case that can run here; the cases are %s", only, caseNames())
+	}
+	return chosen, nil
+}
+
+func caseNames() string {
+	var names []string
+	for _, c := range cases {
+		names = append(names, c.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (b *bench) checkSizes() error {
+	switch {
+	case b.rows < 3000 || b.rows > 1_000_000_000:
+		return errors.New("-rows must be from 3,000 to a billion")
+	case b.changes < 4 || b.changes%4 != 0 || b.changes > b.rows/4:
+		return errors.New("-changes must be a multiple of 4, from 4 to a quarter of -rows")
+	case b.rounds < 1:
+		return errors.New("-rounds must be 1 at least")
+	case b.refreshes < 10:
+		return errors.New("-refreshes must be 10 at least")
+	}
+	return nil
+}
+
+func (b *bench) sayf(format string, args ...any) { fmt.Fprintf(b.progress, format+"\n", args...) }

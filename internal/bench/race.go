@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// race is a comparison of contenders, all in the same rounds.
+type race struct {
+	query   string
+	batch   batch
+	entries []entry // beside the recompute
+	sizes   []int   // of the tables, each with all the contenders; empty is -rows
+}
+
+// field is the tables and contenders of a race.
+type field struct {
+	tables     []*orders
+	contenders []*contender // for each table, the recompute and then the entries
+}
+
+// run returns the contenders with their times, and what their last round scanned.
+func (r race) run(ctx context.Context, b *bench) (timed []*contender, err error) {
+	measure := func(rounds int, countScans bool) (contenders []*contender, err error) {
+		err = r.with(ctx, b, countScans, func(f *field) error {
+			contenders = f.contenders
+			if err := f.compete(ctx, b, r.batch, b.changes, rounds); err != nil || !countScans {
+				return err
+			}
+			return f.each(func(c *contender) error { return c.countScans(ctx) })
+		})
+		return contenders, err
+	}
+	if b.dsn != "" {
+		return measure(b.rounds, true)
+	}
+	if timed, err = measure(b.rounds, false); err != nil {
+		return nil, err
+	}
+	b.sayf("  again, to count the rows scanned")
+	counted, err := measure(1, true)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range counted {
+		timed[i].scans = c.scans
+	}
+	return timed, nil
+}
+
+// with sets the field up, and removes it after use.
+func (r race) with(ctx context.Context, b *bench, countScans bool, use func(*field) error) (err error) {
+	var f field
+	var sites []*site
+	defer func() {
+		for _, s := range sites {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	if r.sizes == nil {
+		r.sizes = []int{b.rows}
+	}
+	for _, size := range r.sizes {
+		s, err := b.openSite(ctx, countScans)
+		if err != nil {
+			return err
+		}
+		sites = append(sites, s)
+		table, err := b.load(ctx, s, size)
+		if err != nil {
+			return err
+		}
+		f.tables = append(f.tables, table)
+		for _, enter := range append([]entry{byRecompute}, r.entries...) {
+			c, err := enter(ctx, s, r.query)
+			if err != nil {
+				return err
+			}
+			f.contenders = append(f.contenders, c)
+		}
+	}
+	return use(&f)
+}
+
+// compete leaves each contender with the times of so many rounds, after one to warm up.
+func (f *field) compete(ctx context.Context, b *bench, change batch, rows, rounds int) error {
+	for round := range rounds + 1 {
+		if err := f.round(ctx, round, change, rows); err != nil {
+			return fmt.Errorf("round %d: %w", round, err)
+		}
+		if round == 0 {
+			for _, c := range f.contenders {
+				c.times = nil
+			}
+			continue
+		}
+		var times string
+		for _, c := range f.contenders {
+			times += fmt.Sprintf("  %s %s", c.target, durations(c.times[round-1]))
+		}
+		b.sayf("  round %d of %d:%s", round, rounds, times)
+	}
+	return nil
+}
+
+func (f *field) round(ctx context.Context, number int, change batch, rows int) error {
+	for _, table := range f.tables {
+		if err := change(table, ctx, rows); err != nil {
+			return err
+		}
+	}
+	// Each takes its turn at going first, when the caches are as the batch left them.
+	first := number % len(f.contenders)
+	for _, c := range slices.Concat(f.contenders[first:], f.contenders[:first]) {
+		if err := c.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	return f.each(func(c *contender) error {
+		if c.target == recomputed {
+			return nil
+		}
+		return c.check(ctx)
+	})
+}
+
+func (f *field) each(do func(*contender) error) error {
+	for _, c := range f.contenders {
+		if err := do(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}

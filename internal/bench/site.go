@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	_ "github.com/snowflakedb/gosnowflake/v2" // registers the driver "snowflake"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/scratch"
+	"github.com/firn/firn/local"
+	"github.com/firn/firn/task"
+)
+
+// site is a scratch schema, on an engine of its own or on an account.
+type site struct {
+	*scratch.Schema
+	warehouse string
+	isAccount bool
+	release   func() error
+	lastRuns  map[string]time.Time // by task
+}
+
+// openSite's engine counts what statements scan only if it is asked to, since that takes time.
+func (b *bench) openSite(ctx context.Context, countScans bool) (*site, error) {
+	s := &site{isAccount: b.dsn != "", lastRuns: map[string]time.Time{}}
+	db, err := s.connect(b.dsn, countScans)
+	if err != nil {
+		return nil, err
+	}
+	if s.Schema, err = scratch.Create(ctx, db, "FIRN_BENCH"); err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	var warehouse sql.NullString
+	if err = s.QueryRowContext(ctx, "SELECT CURRENT_WAREHOUSE()").Scan(&warehouse); err == nil && !warehouse.Valid {
+		err = errors.New("the session has no warehouse; name one in the DSN")
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	s.warehouse = dialect.Exact(warehouse.String).String()
+	return s, nil
+}
+
+func (s *site) connect(dsn string, countScans bool) (*sql.DB, error) {
+	if s.isAccount {
+		db, err := sql.Open("snowflake", dsn)
+		if err != nil {
+			return nil, fmt.Errorf("SNOWFLAKE_DSN: %w", err)
+		}
+		s.release = db.Close
+		return db, nil
+	}
+	var opts []local.Option
+	if countScans {
+		opts = append(opts, local.Profile())
+	}
+	engine, err := local.Open(opts...)
+	if err != nil {
+		return nil, err
+	}
+	s.release = engine.Close
+	return engine.DB(), nil
+}
+
+func (s *site) close() error { return errors.Join(s.Close(), s.release()) }
+
+// full qualifies a name, which a task's body needs in SYSTEM$STREAM_HAS_DATA.
+func (s *site) full(name string) string {
+	id, _ := dialect.ParseIdent(name) // the names are this program's and firn's
+	return s.Name(id).String()
+}
+
+func (s *site) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("%w\nin: %s", err, statement)
+		}
+	}
+	return nil
+}
+
+// change runs a statement, and fails unless it changes exactly so many rows.
+func (s *site) change(ctx context.Context, rows int, statement string) error {
+	result, err := s.ExecContext(ctx, statement)
+	if err != nil {
+		return fmt.Errorf("%w\nin: %s", err, statement)
+	}
+	changed, err := result.RowsAffected()
+	if err == nil && changed != int64(rows) {
+		err = fmt.Errorf("%d rows changed instead of %d in: %s", changed, rows, statement)
+	}
+	return err
+}
+
+// execute runs a task and returns how long it took. On an account that is read
+// from the history, which leaves out the network and the wait to be scheduled.
+func (s *site) execute(ctx context.Context, name string) (time.Duration, task.Run, error) {
+	statement, err := task.Task{Name: name}.ExecuteAndWaitSQL()
+	if err != nil {
+		return 0, task.Run{}, err
+	}
+	start := time.Now()
+	err = s.exec(ctx, statement)
+	took := time.Since(start)
+	if err != nil {
+		return 0, task.Run{}, err
+	}
+	run, err := s.newRun(ctx, name)
+	if s.isAccount {
+		if took = 0; !run.StartedAt.IsZero() {
+			took = run.CompletedAt.Sub(run.StartedAt)
+		}
+	}
+	return took, run, err
+}
+
+// newRun waits for the history to show a finished run that it has not shown before.
+func (s *site) newRun(ctx context.Context, name string) (task.Run, error) {
+	for range 60 {
+		runs, err := task.History(ctx, s, name, task.HistoryOptions{Limit: 2})
+		if err != nil {
+			return task.Run{}, err
+		}
+		for _, run := range runs {
+			if (run.State == task.Succeeded || run.State == task.Skipped) && run.ScheduledAt.After(s.lastRuns[name]) {
+				s.lastRuns[name] = run.ScheduledAt
+				return run, nil
+			}
+			if run.State != task.Scheduled {
+				break
+			}
+		}
+		time.Sleep(time.Second)
+	}
+	return task.Run{}, fmt.Errorf("the history of %s does not show its run", name)
+}
+
+// scan is what a statement read from one table, or from the record of its changes.
+type scan struct {
+	table  string
+	amount int64
+}
+
+// scans returns rows on the local engine. Snowflake counts partitions instead.
+func (s *site) scans(ctx context.Context, queryID string) ([]scan, error) {
+	amount := "rows_scanned"
+	if s.isAccount {
+		amount = "pruning:partitions_scanned"
+	}
+	rows, err := s.QueryContext(ctx, fmt.Sprintf(`
+		SELECT LOWER(SPLIT_PART(operator_attributes:table_name::VARCHAR, '.', -1))
+		         || IFF(operator_attributes:changes::BOOLEAN, ' (changes)', ''),
+		       COALESCE(SUM(operator_statistics:%s::INT), 0)
+		FROM TABLE(GET_QUERY_OPERATOR_STATS(%s))
+		WHERE operator_type = 'TableScan'
+		GROUP BY 1 ORDER BY 1`, amount, dialect.Quote(queryID)))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var scans []scan
+	for rows.Next() {
+		var one scan
+		if err := rows.Scan(&one.table, &one.amount); err != nil {
+			return nil, err
+		}
+		scans = append(scans, one)
+	}
+	return scans, rows.Err()
+}
