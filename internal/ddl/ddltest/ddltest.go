@@ -26,6 +26,20 @@ func Statements(t *testing.T, renderers map[string]func() (string, error)) {
 	}
 }
 
+// Run renders each statement and runs it, and ends the test on any error.
+func Run(t *testing.T, db *sql.DB, renderers ...func() (string, error)) {
+	t.Helper()
+	for _, render := range renderers {
+		statement, err := render()
+		if err == nil {
+			_, err = db.ExecContext(t.Context(), statement)
+		}
+		if err != nil {
+			t.Fatalf("%v\nin:\n%s", err, statement)
+		}
+	}
+}
+
 // Equal checks that a call succeeded and gave what was wanted.
 func Equal[T any](t *testing.T, want, got T, err error) {
 	t.Helper()
