@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,8 +23,10 @@ type Check struct {
 	// Streams, if set, winds each source back by the rows pending in its stream.
 	Streams map[dialect.Name]dialect.Name
 	// AsOf, if set, is the instant at which the sources and the clock are read.
-	AsOf  time.Time
-	Limit int
+	AsOf time.Time
+	// SourceAsOf has the instant for each source that is to be read at another than AsOf.
+	SourceAsOf map[dialect.Name]time.Time
+	Limit      int
 }
 
 // Compare returns a query for the rows that only the target has, or only the
@@ -81,8 +84,8 @@ func toleranceOf(e *expr.Expr) float64 {
 	return 0
 }
 
-func (c Check) instant() string {
-	return cast(dialect.Quote(c.AsOf.UTC().Format("2006-01-02 15:04:05.999999999 -07:00")), dialect.TimestampLTZ.Type())
+func instant(at time.Time) string {
+	return cast(dialect.Quote(at.UTC().Format("2006-01-02 15:04:05.999999999 -07:00")), dialect.TimestampLTZ.Type())
 }
 
 func (c Check) scope() expr.Scope {
@@ -91,9 +94,9 @@ func (c Check) scope() expr.Scope {
 		case c.AsOf.IsZero() || e.Origin(expr.Clock) != e:
 			return expr.Qualified(e)
 		case e.Type.Kind == dialect.TimestampNTZ: // SYSDATE, which is in UTC
-			return cast("CONVERT_TIMEZONE('UTC', "+c.instant()+")", e.Type)
+			return cast("CONVERT_TIMEZONE('UTC', "+instant(c.AsOf)+")", e.Type)
 		}
-		return cast(c.instant(), e.Type)
+		return cast(instant(c.AsOf), e.Type)
 	}
 }
 
@@ -103,7 +106,7 @@ func (c Check) reader(d *Definition) reader {
 			return sqltext.Parens(woundBack(d.table(s), stream))
 		}
 		if !c.AsOf.IsZero() {
-			return d.byName(s) + " AT(TIMESTAMP => " + c.instant() + ")"
+			return d.byName(s) + " AT(TIMESTAMP => " + instant(cmp.Or(c.SourceAsOf[d.tableOf(s)], c.AsOf)) + ")"
 		}
 		return d.byName(s)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/dynamic"
@@ -97,7 +98,7 @@ func (o *observer) verify(d *decision) ([]Difference, error) {
 func (o *observer) compareAsOfRefresh(d *decision) (differences []Difference, err error) {
 	asOf := d.live.target.dynamic.DataTimestamp
 	for range 3 {
-		if differences, err = o.compare(d, delta.Check{AsOf: asOf}); err == nil && len(differences) == 0 {
+		if differences, err = o.compare(d, delta.Check{AsOf: asOf, SourceAsOf: o.upstreamCommits(d, asOf)}); err == nil && len(differences) == 0 {
 			break
 		}
 		info, found, lookupErr := dynamic.Lookup(o.ctx, o.db, d.name.String())
@@ -107,6 +108,25 @@ func (o *observer) compareAsOfRefresh(d *decision) (differences []Difference, er
 		asOf = info.DataTimestamp
 	}
 	return differences, err
+}
+
+// upstreamCommits returns when each dynamic table that d reads ended its refresh for a data
+// timestamp. Time travel goes by commits, so at the timestamp itself it finds the refresh before.
+// One whose history cannot be read is left out.
+func (o *observer) upstreamCommits(d *decision, asOf time.Time) map[dialect.Name]time.Time {
+	commits := map[dialect.Name]time.Time{}
+	for _, s := range d.sources {
+		if s.Kind != dialect.DynamicTableSource {
+			continue
+		}
+		refreshes, _ := dynamic.History(o.ctx, o.db, s.Name.String(), dynamic.HistoryOptions{Limit: maxShowRows, Within: historyReach})
+		for _, r := range refreshes {
+			if r.State == dynamic.Succeeded && r.DataTimestamp.Equal(asOf) {
+				commits[s.Name] = r.CompletedAt
+			}
+		}
+	}
+	return commits
 }
 
 func (o *observer) compare(d *decision, check delta.Check) ([]Difference, error) {

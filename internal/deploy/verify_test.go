@@ -68,6 +68,11 @@ func TestVerifyAllowsForAnUpstreamTableThatIsAhead(t *testing.T) {
 	l.holds("a 5", "b 2", "c 1")
 	same(t, "grand", l.rows("SELECT * FROM grand"), []string{"2 7"})
 	l.verified(b)
+
+	// Were the upstream refresh to commit later, that is the instant at which it would be read.
+	slow := rewriting{l.db, "SELECT *\nFROM TABLE(", `SELECT name, database_name, schema_name, state, state_message, data_timestamp,
+		DATEADD('MINUTE', 9, refresh_end_time) AS refresh_end_time FROM TABLE(`}
+	mentions(t, ok(pipeline.Verify(t.Context(), slow, b))(t).String(), "has (2, 7), should have (3, 8)")
 }
 
 func TestVerifyRaisesNoAlarmIfTheTargetRefreshesUnderIt(t *testing.T) {
