@@ -1,0 +1,154 @@
+package conformance_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/dynamic"
+	"github.com/firn/firn/stream"
+)
+
+const awkwardText = "it's \"x\"; $$ -- é\n in C:\\"
+
+func TestTextAndNamesReadBack(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		text, column := dialect.Quote(awkwardText), dialect.Exact(`order "by"`)
+		s.exec(fmt.Sprintf("CREATE TABLE a_b COMMENT = %s AS SELECT %[1]s AS %s", text, column), "CREATE TABLE axb (c INT) COMMENT = 'x'")
+		s.want(fmt.Sprintf("SELECT %s FROM A_B", column), awkwardText)
+		s.want(`SHOW TABLES LIKE 'a_b' IN SCHEMA ->> SELECT "name", "comment" FROM $1`, "AXB x; A_B "+awkwardText)
+	})
+}
+
+func TestOnlyOneConditionalUpdateWins(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		const seed = "CREATE TABLE IF NOT EXISTS lease (holder INT) AS SELECT 0"
+		var winners atomic.Int64
+		var racers sync.WaitGroup
+		for holder := 1; holder <= 4; holder++ {
+			racers.Go(func() {
+				_, err := s.db.ExecContext(s.Context(), seed)
+				if err != nil {
+					s.Error(err)
+					return
+				}
+				result, err := s.db.ExecContext(s.Context(), fmt.Sprintf("UPDATE lease SET holder = %d WHERE holder = 0", holder))
+				if err != nil {
+					s.Error(err)
+					return
+				}
+				n, _ := result.RowsAffected() // an error gives no winner, which fails below
+				winners.Add(n)
+			})
+		}
+		racers.Wait()
+		equal(s, "the number of winners", winners.Load(), 1)
+		s.exec(seed)
+		s.want("SELECT holder > 0 FROM lease", "true")
+	})
+}
+
+func TestReplacingAViewIsAtomic(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.exec("CREATE VIEW v AS SELECT 0 AS n")
+		var replacements []string
+		for n := range 10 {
+			replacements = append(replacements, fmt.Sprintf("CREATE OR REPLACE VIEW v COPY GRANTS AS SELECT %d AS n", n))
+		}
+		s.meanwhile(replacements, func() { s.want("SELECT COUNT(n) FROM v", "1") })
+		s.fails("CREATE OR REPLACE VIEW v COPY GRANTS AS SELECT n FROM missing", "does not exist")
+		s.want("SELECT n FROM v", "9")
+	})
+}
+
+func TestGrantsSurviveReplacingAndRenaming(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.exec("CREATE VIEW v AS SELECT 1 AS n", "GRANT SELECT ON VIEW v TO ROLE public",
+			"CREATE OR REPLACE VIEW v COPY GRANTS COMMENT = 'new' AS SELECT 2 AS n", "ALTER VIEW v RENAME TO w")
+		s.want(readersOf("VIEW w"), "PUBLIC")
+	})
+}
+
+func readersOf(object string) string {
+	return "SHOW GRANTS ON " + object + ` ->> SELECT "grantee_name" FROM $1 WHERE "privilege" = 'SELECT'`
+}
+
+func TestStatementsForOneKindOfTargetFailOnTheOther(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.totals()
+		s.exec("CREATE VIEW v AS SELECT 1 AS n")
+		for _, statement := range []string{
+			"DROP VIEW IF EXISTS d", "ALTER VIEW d RENAME TO e", "CREATE OR REPLACE VIEW d AS SELECT 1 AS n",
+			"DROP DYNAMIC TABLE IF EXISTS v", "ALTER DYNAMIC TABLE v RENAME TO w", "ALTER DYNAMIC TABLE d SWAP WITH v",
+		} {
+			s.fails(statement, "")
+		}
+		s.want("SELECT n, COUNT(*) FROM v, d GROUP BY n", "1 2")
+	})
+}
+
+func TestShowGivesTheQueryAsWritten(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		table := s.totals()
+		const query = "SELECT\n  id AS \"Odd\",\n  'x' AS tag\nFROM t"
+		s.exec("CREATE VIEW v COMMENT = 'first' AS\n"+query, "ALTER VIEW v SET COMMENT = 'second'")
+		for text, want := range map[string]string{
+			s.value(`SHOW VIEWS IN SCHEMA ->> SELECT "text" FROM $1`): query,
+			lookup(s, dynamic.Lookup, "d").Text:                       table.Query,
+		} {
+			if !strings.HasSuffix(strings.TrimRight(text, "; \n"), want) {
+				s.Errorf("SHOW gives\n%s\nwhich should end in\n%s", text, want)
+			}
+		}
+	})
+}
+
+func TestOnlyReplacingAViewChangesItsCreationTime(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		const created = `SHOW VIEWS IN SCHEMA ->> SELECT "created_on" FROM $1`
+		s.source()
+		s.exec("CREATE VIEW v AS SELECT id FROM t")
+		first := s.value(created)
+		s.exec("ALTER VIEW v SET COMMENT = 'x'", "ALTER VIEW v SET CHANGE_TRACKING = TRUE", "ALTER VIEW v RENAME TO w")
+		s.want(created, first)
+		s.exec("CREATE OR REPLACE VIEW w COPY GRANTS AS SELECT id FROM t")
+		equal(s, "the same time after replacing", s.value(created) == first, false)
+	})
+}
+
+func TestEmptyCollationOverridesTheSchemas(t *testing.T) {
+	onAccount(t, func(s *schema) {
+		s.exec("CREATE TABLE t AS SELECT column1 AS k FROM VALUES ('a'), ('A')", "ALTER SCHEMA "+s.name()+" SET DEFAULT_DDL_COLLATION = 'en-ci'",
+			"CREATE TABLE state (k VARCHAR) DEFAULT_DDL_COLLATION = '' AS SELECT k FROM t")
+		s.want("SELECT k FROM state WHERE k = 'a'", "a")
+	})
+}
+
+func TestCollationShowsInAColumnsType(t *testing.T) {
+	onAccount(t, func(s *schema) {
+		s.exec("CREATE TABLE t (k VARCHAR(8) COLLATE 'en-ci')")
+		equal(s, "the columns", s.columns("t"), "K VARCHAR(8) COLLATE 'en-ci'")
+		s.want(`SHOW COLUMNS IN SCHEMA `+s.name()+` ->> SELECT PARSE_JSON("data_type"):collation::VARCHAR FROM $1`, "en-ci")
+	})
+}
+
+func TestStreamsCanBeWatchedWithoutAWarehouse(t *testing.T) {
+	onAccount(t, func(s *schema) {
+		s.source()
+		s.exec("CREATE STREAM s ON TABLE t", "DELETE FROM t WHERE id = 1")
+		hasData, err := stream.HasData(s.qualified("s"))
+		s.must(err)
+
+		config := parseDSN(s.T, os.Getenv(accountVariable))
+		config.Warehouse = ""
+		s.db = connect(s.T, config)
+		if s.value("SELECT CURRENT_WAREHOUSE()") != null {
+			s.Skip("the user has a default warehouse")
+		}
+		s.want("SELECT "+hasData+", CURRENT_TIMESTAMP() IS NULL", "true false")
+	})
+}

@@ -1,0 +1,218 @@
+package conformance_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/alert"
+	"github.com/firn/firn/stream"
+	"github.com/firn/firn/task"
+)
+
+// never is a schedule that does not fall due during a test.
+const never = 6 * time.Hour
+
+// awaitRun returns the task's newest run in the given state. History may lag behind AWAIT.
+func (s *schema) awaitRun(name string, state task.RunState) (run task.Run) {
+	s.Helper()
+	s.eventually(fmt.Sprintf("a run of %s that is %s", name, state), func() bool {
+		runs, err := task.History(s.Context(), s.db, s.qualified(name), task.HistoryOptions{Limit: 10, Within: time.Hour})
+		s.must(err)
+		i := slices.IndexFunc(runs, func(r task.Run) bool { return r.State == state })
+		if i >= 0 {
+			run = runs[i]
+		}
+		return i >= 0
+	})
+	return run
+}
+
+// consumer returns a task that copies the stream s into sink.
+func (s *schema) consumer() task.Task {
+	s.Helper()
+	s.source()
+	s.exec("CREATE STREAM s ON TABLE t")
+	when, err := stream.HasData(s.qualified("s"))
+	s.must(err)
+	return task.Task{
+		Name: "job", Warehouse: s.warehouse, Every: never, When: when,
+		Session: []task.Parameter{task.Bool("AUTOCOMMIT", true)},
+		Body:    "INSERT INTO " + s.qualified("sink") + " SELECT id, 60 / v FROM " + s.qualified("s"),
+	}
+}
+
+func TestAwaitRunsASuspendedTaskToItsEnd(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		job := s.consumer()
+		s.run(job.CreateSQL())
+		s.exec("INSERT INTO t VALUES (3, 30)")
+		s.run(job.ExecuteAndWaitSQL())
+		s.want("SELECT * FROM sink", "3 2")
+		s.want(pending, "")
+		s.awaitRun("job", task.Succeeded)
+		s.want(`SHOW TASKS IN SCHEMA ->> SELECT "state" FROM $1`, "suspended")
+	})
+}
+
+func TestManualRunObeysWhen(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.run(s.consumer().CreateSQL())
+		s.want("EXECUTE TASK job AWAIT ->> SELECT status FROM $1", "SKIPPED")
+	})
+}
+
+func TestFailedRunIsReportedAndConsumesNothing(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.run(s.consumer().CreateSQL())
+		s.exec("INSERT INTO t VALUES (3, 0)")
+		s.fails("EXECUTE TASK job AWAIT", "")
+		if run := s.awaitRun("job", task.Failed); run.ErrorMessage == "" {
+			s.Errorf("the run shows as %+v", run)
+		}
+		s.want(pending, "INSERT 3 0")
+	})
+}
+
+func TestTaskRunsWithItsOwnSettings(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s = s.session()
+		s.exec("CREATE TABLE days (day DATE)", "ALTER SESSION SET TIMEZONE = 'UTC'")
+		job := task.Task{
+			Name: "job", Warehouse: s.warehouse,
+			Session: []task.Parameter{task.Bool("AUTOCOMMIT", true), task.Text("TIMEZONE", "Asia/Tokyo"), task.Int("WEEK_START", 1)},
+			Body:    "INSERT INTO " + s.qualified("days") + " SELECT '2026-03-01 23:30:00 +00:00'::TIMESTAMP_LTZ::DATE",
+		}
+		s.run(job.CreateSQL())
+		s.run(job.ExecuteAndWaitSQL())
+		s.want("SELECT day::VARCHAR FROM days", "2026-03-02")
+	})
+}
+
+func TestChildTaskRunsAfterItsParent(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		root := s.consumer()
+		s.exec("CREATE TABLE seen (n INT)", "INSERT INTO t VALUES (3, 30)")
+		child := task.Task{
+			Name: "child", Warehouse: s.warehouse, After: []string{s.qualified("job")},
+			Body: "INSERT INTO " + s.qualified("seen") + " SELECT COUNT(*) FROM " + s.qualified("sink"),
+		}
+		s.run(root.CreateSQL())
+		s.run(child.CreateSQL())
+		s.run(child.ResumeSQL())
+		s.run(root.ExecuteAndWaitSQL())
+		s.want("SELECT n FROM seen", "1")
+	})
+}
+
+func TestHistoryShowsTheComingRun(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		job := s.consumer()
+		s.run(job.CreateSQL())
+		s.run(job.ResumeSQL())
+		s.awaitRun("job", task.Scheduled)
+		s.run(job.ExecuteAndWaitSQL()) // takes the place of the scheduled run, and the next must follow
+		s.awaitRun("job", task.Scheduled)
+	})
+}
+
+func TestAwaitFailsBehindARunThatHistoryShows(t *testing.T) {
+	onAccount(t, func(s *schema) {
+		job := task.Task{Name: "job", Warehouse: s.warehouse, Body: "CALL SYSTEM$WAIT(45)"}
+		s.run(job.CreateSQL())
+		s.run(job.ExecuteSQL())
+		s.awaitRun("job", task.Executing)
+		s.fails("EXECUTE TASK job AWAIT", "")
+		s.awaitRun("job", task.Executing)
+	})
+}
+
+func TestTaskStatements(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		job := s.consumer()
+		job.Timeout, job.SuspendAfterFailures, job.Retries, job.Comment = time.Minute, 3, 1, awkwardText
+		s.run(job.CreateSQL())
+		s.run(job.ResumeSQL())
+		info := lookup(s, task.Lookup, "job")
+		if info.Suspended || info.Every != never || info.Comment != awkwardText || info.Body != job.Body {
+			s.Errorf("the task shows as %+v", info)
+		}
+		s.run(job.SuspendSQL())
+
+		// Every other setting is unset, whether or not it was set.
+		job = task.Task{Name: "job", Warehouse: s.warehouse, Cron: "0 6 1 1 * Europe/Oslo", Body: "SELECT 'a;b$$c'"}
+		s.runAll(job.AlterSQL())
+		s.run(job.ModifyBodySQL())
+		s.run(job.ModifyWhenSQL())
+		info = lookup(s, task.Lookup, "job")
+		if !info.Suspended || info.Cron != job.Cron || info.Comment != "" || info.Body != job.Body || info.When != "" {
+			s.Errorf("the altered task shows as %+v", info)
+		}
+		s.run(job.ExecuteSQL())
+		s.awaitRun("job", task.Succeeded)
+		s.run(job.DropSQL())
+		s.want("SHOW TASKS IN SCHEMA", "")
+	})
+}
+
+func TestTriggeredAndServerlessTaskStatements(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		job := s.consumer()
+		job.Every, job.MinTriggerInterval = 0, time.Minute
+		s.run(job.CreateSQL())
+		s.run(job.ModifyWhenSQL())
+		if info := lookup(s, task.Lookup, "job"); info.Every != 0 || info.When == "" {
+			s.Errorf("the triggered task shows as %+v", info)
+		}
+		job.Warehouse, job.InitialSize, job.TargetCompletion, job.OrReplace = "", task.XSmall, 10*time.Minute, true
+		s.run(job.CreateSQL())
+		equal(s, "the replaced task is serverless", lookup(s, task.Lookup, "job").Warehouse.IsZero(), true)
+	})
+}
+
+func TestAlertStatements(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.source()
+		watch := alert.Alert{
+			Name: "watch", Every: never, Warehouse: s.warehouse, Comment: awkwardText,
+			Condition: "SELECT 1 FROM " + s.qualified("t"), Action: "DELETE FROM " + s.qualified("sink"),
+		}
+		check := func(suspended bool) {
+			s.Helper()
+			alerts, err := alert.List(s.Context(), s.db, "")
+			s.must(err)
+			if len(alerts) != 1 || alerts[0].Suspended != suspended || alerts[0].Every != never || alerts[0].Comment != awkwardText {
+				s.Fatalf("the alerts show as %+v", alerts)
+			}
+		}
+		s.run(watch.CreateSQL())
+		check(true)
+		s.run(watch.ResumeSQL())
+		check(false)
+		s.run(watch.SuspendSQL())
+		check(true)
+		s.run(watch.DropSQL())
+		s.want("SHOW ALERTS IN SCHEMA", "")
+	})
+}
+
+func TestAlertConditionCanReadHistoryAndStreams(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		job := s.consumer()
+		s.run(job.CreateSQL())
+		s.exec("INSERT INTO t VALUES (3, 0)")
+		s.fails("EXECUTE TASK job AWAIT", "")
+		s.awaitRun("job", task.Failed)
+		s.run(alert.Alert{
+			Name: "watch", Every: never, Warehouse: s.warehouse,
+			Condition: fmt.Sprintf(`SELECT 1 FROM TABLE(%s.information_schema.task_history(TASK_NAME => 'JOB', RESULT_LIMIT => 10000))
+				WHERE schema_name = %s AND state = 'FAILED' AND %s`,
+				dialect.Exact(s.value("SELECT CURRENT_DATABASE()")), dialect.Quote(s.value("SELECT CURRENT_SCHEMA()")), job.When),
+			Action: "INSERT INTO " + s.qualified("sink") + " VALUES (0, 0)",
+		}.CreateSQL())
+		s.exec("EXECUTE ALERT watch")
+		s.eventually("the alert's action", func() bool { return s.value("SELECT * FROM sink") == "0 0" })
+	})
+}
