@@ -53,16 +53,6 @@ func init() {
 // IsListed reports whether name, in upper case, is a function that firn knows.
 func IsListed(name string) bool { return operators[name] != nil }
 
-// Listed returns every name of every function, sorted.
-func Listed() []string {
-	var names []string
-	for name := range operators {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
-}
-
 // Call applies a function or an operator, named in upper case.
 func Call(name string, args ...*Expr) (*Expr, error) {
 	return Apply(name, args, Modifiers{})

@@ -1,0 +1,78 @@
+package delta_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/bind"
+	"github.com/firn/firn/internal/delta"
+)
+
+const schema = `
+	CREATE TABLE f (k INT, v NUMBER(12,2), x FLOAT, ts TIMESTAMP_NTZ, weight INT);
+	CREATE TABLE d (k INT, name VARCHAR, live BOOLEAN)`
+
+func define(t *testing.T, query string) *delta.Definition {
+	t.Helper()
+	name := dialect.Name{Object: dialect.Exact("RESULT")}
+	catalog, err := bind.Schema(schema, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	def, err := bind.Query(name, query, catalog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return def
+}
+
+// stored describes what a deployment of the query leaves in a database.
+func stored(t *testing.T, query string) string {
+	t.Helper()
+	lines := []string{query}
+	for _, stage := range define(t, query).Stages() {
+		objects := delta.Objects{State: stage.Name.Derive("_state"), Streams: map[dialect.Name]dialect.Name{}}
+		for _, table := range stage.Tables() {
+			objects.Streams[table.Name] = table.Name.Derive("_stream")
+		}
+		program, err := stage.Maintain(objects)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, fmt.Sprint(stage.Name, " ", program.State), fmt.Sprint(stage.Fingerprint()))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// The file is never regenerated: a release that arrives at other columns or
+// fingerprints could not go on with what an earlier one deployed.
+func TestLayoutsAndFingerprintsAreThoseOfVersion1(t *testing.T) {
+	text, err := os.ReadFile("testdata/version1.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want := range strings.SplitSeq(strings.TrimSpace(strings.ReplaceAll(string(text), "\r", "")), "\n\n") {
+		query, _, _ := strings.Cut(want, "\n")
+		if got := stored(t, query); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
+
+func TestAFingerprintFollowsMeaningAndNotSpelling(t *testing.T) {
+	const query = "SELECT name, SUM(v) AS total FROM f JOIN d ON f.k = d.k WHERE v > 1 GROUP BY name HAVING COUNT(*) > 2"
+	base := define(t, query)
+	if other := "select B.name, sum(v) total from f A join d B using (k) where (v > 1.0) group by all having count(1) > 2"; !base.SameMeaning(define(t, other)) {
+		t.Errorf("%s has another fingerprint", other)
+	}
+	for old, changed := range map[string]string{
+		"SUM": "MAX", "total": "revenue", "JOIN": "LEFT JOIN", "f.k =": "f.weight =", "> 1": ">= 1", "BY name": "BY name, live", "> 2": "> 3",
+	} {
+		if base.SameMeaning(define(t, strings.Replace(query, old, changed, 1))) {
+			t.Errorf("%s in place of %s has the same fingerprint", changed, old)
+		}
+	}
+}
