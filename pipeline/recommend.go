@@ -73,10 +73,10 @@ func (r Recommendation) String() string {
 }
 
 // Recommend picks a strategy: a dynamic table, unless something is needed that
-// only a stream and a task can do. It reports every fault in the answers at once.
+// only a stream and a task can do. The error is [Faults]: all that is wrong with the answers.
 func Recommend(a Answers) (Recommendation, error) {
 	if err := a.validate(); err != nil {
-		return Recommendation{}, err
+		return Recommendation{}, publicFaults(err)
 	}
 	every := min(a.Lag, longestAdvisedInterval).Truncate(time.Second)
 	r := Recommendation{ChangedRows: a.changesIn(every)}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -15,6 +16,10 @@ func TestRecommend(t *testing.T) {
 	hourlyTable := DynamicTable{Warehouse: "wh", TargetLag: time.Hour}
 	hourlyTask := StreamTask{Warehouse: "wh", Every: time.Hour}
 	fullTable := DynamicTable{Warehouse: "wh", TargetLag: time.Hour, RefreshMode: RefreshFull}
+	p, err := New("totals").From("t").Measures(CountRows().As("n")).Build()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, c := range map[string]struct {
 		change func(*Answers)
 		want   Strategy
@@ -45,6 +50,9 @@ func TestRecommend(t *testing.T) {
 			if diff := cmp.Diff(c.want, r.Strategy); diff != "" {
 				t.Errorf("strategy (-want +got):\n%s", diff)
 			}
+			if _, err := p.Compile(r.Strategy); err != nil {
+				t.Errorf("the advice does not compile: %v", err)
+			}
 			if !strings.Contains(r.String(), c.reason) {
 				t.Errorf("no reason says %q:\n%s", c.reason, r)
 			}
@@ -64,6 +72,10 @@ func TestRecommendCountsTheChangesOfOneRefresh(t *testing.T) {
 
 func TestRecommendReportsEveryBadAnswer(t *testing.T) {
 	_, err := Recommend(Answers{ChangesPerHour: -1, Lag: time.Second, TeamSize: -1})
+	var faults Faults
+	if !errors.As(err, &faults) || len(faults) != 5 {
+		t.Errorf("got %#v, want five Faults", err)
+	}
 	for _, field := range []string{"Rows 0", "ChangesPerHour -1", "Lag 1s", "TeamSize -1", "Warehouse"} {
 		if err == nil || !strings.Contains(err.Error(), field) {
 			t.Errorf("%q is missing from: %v", field, err)
