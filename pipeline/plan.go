@@ -104,6 +104,18 @@ func Plan(ctx context.Context, db DB, b *Bundle, opts ...Option) (*Diff, error) 
 // Empty reports whether there is nothing to do.
 func (d *Diff) Empty() bool { return d == nil || len(d.Steps) == 0 }
 
+// Hazards returns the hazards of all the steps, in order.
+func (d *Diff) Hazards() []Hazard {
+	if d == nil {
+		return nil
+	}
+	var hazards []Hazard
+	for _, step := range d.Steps {
+		hazards = append(hazards, step.Hazards...)
+	}
+	return hazards
+}
+
 var actionSigns = map[Action]string{ActionCreate: "+", ActionAlter: "~", ActionDrop: "-", ActionRun: ">"}
 
 // String lists the rebuilds and then the steps, each with its reason, hazards and SQL.

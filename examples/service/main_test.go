@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/firn/firn/examples/internal/demo"
+	"github.com/firn/firn/examples/internal/demotest"
 	"github.com/firn/firn/local"
 )
 
@@ -85,4 +86,9 @@ func TestHealthzFailsUntilARestartMendsThePipeline(t *testing.T) {
 
 	check(t, engine.Close())
 	first.answers("/healthz", http.StatusServiceUnavailable, `{"error":`)
+}
+
+func TestTheManualQuotesThisExample(t *testing.T) {
+	demotest.CheckSnippets(t, "deploying.md")
+	demotest.CheckSnippets(t, "monitoring.md")
 }

@@ -373,3 +373,14 @@ func TestAReplacedSourceViewTakesARebuild(t *testing.T) {
 	l.apply(b, pipeline.AllowRebuild())
 	l.holds("b 5")
 }
+
+func TestADynamicTableReadsAViewThatCannotFeedAStream(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	b := ok(pipeline.Combine(totals(t, "SELECT k, MAX(SUM(v)) OVER () AS total FROM t GROUP BY k", streamed), grand(t, dynamic)))(t)
+	l.apply(b)
+	l.exec("INSERT INTO t VALUES (2, 'b', 7)")
+	l.refresh(b)
+	same(t, "grand", l.rows("SELECT * FROM grand"), []string{"2 14"})
+	l.settled(b)
+}

@@ -335,10 +335,8 @@ func (l lab) plan(b *pipeline.Bundle, opts ...pipeline.Option) *pipeline.Diff {
 }
 
 func hazards(diff *pipeline.Diff) (codes []pipeline.HazardCode) {
-	for _, step := range diff.Steps {
-		for _, hazard := range step.Hazards {
-			codes = append(codes, hazard.Code)
-		}
+	for _, hazard := range diff.Hazards() {
+		codes = append(codes, hazard.Code)
 	}
 	return codes
 }
