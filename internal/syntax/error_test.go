@@ -37,6 +37,9 @@ func TestErrorsGivePlaceAndCause(t *testing.T) {
 
 		"select sum(a) filter (where b)":            "column 15: FILTER is not supported; write COUNT_IF",
 		"select 1 from t sample (10)":               "SAMPLE is not supported",
+		"select 1 from {{ ref('t') }}":              "column 15: this looks like a template",
+		"create iceberg table t (a int)":            "column 8: ICEBERG TABLE is not supported; to declare its columns, write it as a plain CREATE TABLE",
+		"create or replace sequence s":              "SEQUENCE is not supported; leave the statement out",
 		"select 1 from t as left":                   "LEFT cannot be the alias of a table",
 		"select 1 from a cross join b on p":         "takes no condition",
 		"insert into t values (1), (2, 3)":          "column 27: this row has 2 values and the first has 1",

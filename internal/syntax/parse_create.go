@@ -6,6 +6,8 @@ func (p *parser) create(pos Pos) Statement {
 	create.Secure = p.accept("SECURE")
 	create.Temporary = p.accept("TEMPORARY", "TEMP", "VOLATILE", "LOCAL TEMPORARY", "LOCAL TEMP", "GLOBAL TEMPORARY", "GLOBAL TEMP")
 	create.Transient = !create.Temporary && p.accept("TRANSIENT")
+	p.refuse("leave the statement out, since only tables and views are read", "SEQUENCE", "FILE FORMAT", "STAGE", "PIPE", "FUNCTION", "TAG")
+	p.refuse("to declare its columns, write it as a plain CREATE TABLE", "ICEBERG TABLE", "EVENT TABLE")
 	kindPos := p.pos()
 	kind := p.kind()
 	create.IfNotExists = p.accept("IF NOT EXISTS")

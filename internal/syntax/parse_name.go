@@ -41,6 +41,9 @@ func (p *parser) expectedName(what string) {
 	if token := p.token(); token.in(reserved) {
 		p.fail(`expected %s, found the reserved word %s; if it is meant as a name, write "%s"`, what, token.Text, token.Value)
 	}
+	if p.at("{ {", "{ %") {
+		p.fail("this looks like a template; fill it in first, as dbt compile does")
+	}
 	p.expected(what)
 }
 
