@@ -11,6 +11,7 @@ import (
 
 	"github.com/firn/firn/internal/scratch"
 	"github.com/firn/firn/pipeline"
+	"github.com/firn/firn/pipeline/pipelinetest/internal/draw"
 )
 
 // Equivalent fails the test unless both strategies keep p's target equal to its
@@ -69,16 +70,9 @@ func (c *check) run(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	results := map[string]bool{}
 	for n := 0; n <= c.batches; n++ {
-		var batch []string
-		catchUp := c.catchUp
-		switch n {
-		case 0: // rows that are there before the targets, to test the backfill
-			batch, catchUp = changes.Batch(c.rows), c.deploy
-		case c.batches - 1: // the last batch then brings groups back
-			batch = changes.Drain()
-		}
-		if batch == nil {
-			batch = changes.Batch(c.rows)
+		batch, catchUp := c.draw(changes, n), c.catchUp
+		if n == 0 {
+			catchUp = c.deploy // these rows are there before the targets, to test the backfill
 		}
 		result, err := c.step(ctx, batch, catchUp)
 		if err != nil {
@@ -91,6 +85,19 @@ func (c *check) run(ctx context.Context, p *pipeline.Pipeline) error {
 			"use Values to get rows past its filters and joins, or Batches to add more")
 	}
 	return nil
+}
+
+// draw returns the nth batch. The one before the last nearly empties the sources.
+func (c *check) draw(changes *draw.Changes, n int) []string {
+	switch {
+	case n == 0 || n == c.batches || n%4 == 1:
+		return changes.Batch(c.rows)
+	case n == c.batches-1:
+		if statements := changes.Drain(); statements != nil {
+			return statements
+		}
+	}
+	return changes.Lone(c.rows)
 }
 
 // step runs one batch and checks every target. It returns the SELECT's rows.

@@ -70,7 +70,7 @@ func TestEquivalentPassesTheWorkloads(t *testing.T) {
 			text := strings.TrimRight(string(content), ";\r\n")
 			end := strings.LastIndex(text, ";") + 1
 			lab := testkit.Open(t)
-			pipelinetest.Equivalent(t, lab.DB(), lab.Advance, parse(t, text[:end], text[end:]), pipelinetest.Batches(3, 12))
+			pipelinetest.Equivalent(t, lab.DB(), lab.Advance, parse(t, text[:end], text[end:]), pipelinetest.Batches(4, 12))
 		})
 	}
 }
@@ -90,6 +90,11 @@ func TestEquivalentLeavesTheRealSourcesAlone(t *testing.T) {
 	p := parse(t, schema, "SELECT y.totals, COUNT(*) AS n FROM a.sales x JOIN b.sales y ON x.id = y.id JOIN a.totals z ON z.id = x.id GROUP BY 1")
 	pipelinetest.Equivalent(t, lab.DB(), lab.Advance, p, pipelinetest.Batches(2, 8))
 	lab.Want("SELECT * FROM a.sales", "7")
+}
+
+func TestTinyBatchesMayEmptyTheSource(t *testing.T) {
+	lab := testkit.Open(t)
+	pipelinetest.Equivalent(t, lab.DB(), lab.Advance, totals(t), pipelinetest.Batches(9, 1), pipelinetest.Strategies(pipeline.StreamTask{}))
 }
 
 func TestEquivalentKeepsTheAppendOnlyPromise(t *testing.T) {
@@ -115,7 +120,7 @@ func TestEquivalentReportsTheSeedAndBatchOfAWrongPipeline(t *testing.T) {
 		return equivalent(t, lab, lab.Advance, p, pipelinetest.Seed(seed), pipelinetest.Strategies(pipeline.StreamTask{})).failure
 	}
 	failure := run(42)
-	mentions(t, failure, "totals, seed 42: batch 1 of 6: as a stream and a task: the target differs from the SELECT in (day, n)",
+	mentions(t, failure, "totals, seed 42: batch 1 of 12: as a stream and a task: the target differs from the SELECT in (day, n)",
 		"only in the target: (2024-", "only in the SELECT: (2024-", "The batch was:\nINSERT INTO sales", "UPDATE sales", "DELETE FROM sales")
 	if again := run(42); again != failure {
 		t.Errorf("the same seed gave:\n%s\nand then:\n%s", failure, again)
@@ -128,10 +133,10 @@ func TestEquivalentReportsTheSeedAndBatchOfAWrongPipeline(t *testing.T) {
 func TestEquivalentFailsWhenNothingRefreshes(t *testing.T) {
 	standStill := func(context.Context, time.Duration) error { return nil }
 	mentions(t, equivalent(t, testkit.Open(t), standStill, totals(t)).failure,
-		"seed 1: batch 1 of 6", "as a stream and a task: the target differs", "as a dynamic table: the target differs")
+		"seed 1: batch 1 of 12", "as a stream and a task: the target differs", "as a dynamic table: the target differs")
 
 	broken := func(context.Context, time.Duration) error { return errors.New("the clock is broken") }
-	mentions(t, equivalent(t, testkit.Open(t), broken, totals(t)).failure, "batch 1 of 6", "the clock is broken")
+	mentions(t, equivalent(t, testkit.Open(t), broken, totals(t)).failure, "batch 1 of 12", "the clock is broken")
 }
 
 func TestValuesGetPastWhatRandomOnesCannot(t *testing.T) {
@@ -172,7 +177,7 @@ func TestStrategiesKeepTheirShapeButRunNoFollowUp(t *testing.T) {
 		tasks = len(lab.Rows("SHOW TASKS IN DATABASE local"))
 		return lab.Advance(ctx, d)
 	}
-	pipelinetest.Equivalent(t, lab.DB(), pass, totals(t), pipelinetest.Strategies(production))
+	pipelinetest.Equivalent(t, lab.DB(), pass, totals(t), pipelinetest.Strategies(production), pipelinetest.Batches(2, 12))
 	if tasks != 2 {
 		t.Errorf("there were %d tasks, want one for each stage of CountValues", tasks)
 	}

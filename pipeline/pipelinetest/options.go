@@ -28,13 +28,13 @@ func Seed(seed uint64) Option {
 	return func(s *settings) { s.seed = seed }
 }
 
-// Batches sets how many batches follow the first load, and how many rows each
-// adds to every source. The default is 6 batches of 12 rows; the most is 1,000 rows.
+// Batches sets how many batches follow the first load, and how many rows a
+// full one adds to every source. The default is 12 batches of 12 rows; the most is 1,000 rows.
 func Batches(count, rows int) Option {
 	return func(s *settings) {
 		s.batches, s.rows = count, rows
 		if count < 1 {
-			s.faults.Add("Batches", strconv.Itoa(count), "there must be one batch at least", "the default is 6")
+			s.faults.Add("Batches", strconv.Itoa(count), "there must be one batch at least", "the default is 12")
 		}
 		if rows < 1 || rows > maxRows {
 			s.faults.Add("Batches", strconv.Itoa(rows), "a batch adds from 1 to 1,000 rows", "for more rows, use more batches")
@@ -61,7 +61,7 @@ func Strategies(strategies ...pipeline.Strategy) Option {
 }
 
 func settle(opts []Option) (settings, error) {
-	s := settings{seed: 1, batches: 6, rows: 12, values: map[dialect.Ident][]string{}}
+	s := settings{seed: 1, batches: 12, rows: 12, values: map[dialect.Ident][]string{}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&s)

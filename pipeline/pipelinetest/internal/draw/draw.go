@@ -31,6 +31,7 @@ type Changes struct {
 	hints  *hints
 	fixed  map[dialect.Ident][]string
 	tables []*table
+	lone   []func(rows int) string // the kinds of lone statement that are still to come
 }
 
 type table struct {
@@ -91,11 +92,38 @@ func (c *Changes) Batch(rows int) []string {
 			continue
 		}
 		for range min(len(t.Columns), 3) {
-			statements = append(statements, c.update(t, c.someRows(t, rows/4)))
+			statements = append(statements, c.update(t, pick(c.random, t.Columns), c.someRows(t, rows/4)))
 		}
 		statements = append(statements, t.delete(c.someRows(t, rows/2)))
 	}
 	return statements
+}
+
+// Lone returns a single statement: an insert, a delete, or an update of one
+// column. In a full batch the other statements touch most groups anyway, which
+// hides a change that the refresh overlooks. Each kind comes once before any
+// comes again.
+func (c *Changes) Lone(rows int) []string {
+	if len(c.lone) == 0 {
+		for _, t := range c.tables {
+			c.lone = append(c.lone, c.loneKinds(t)...)
+		}
+		c.random.Shuffle(len(c.lone), func(i, j int) { c.lone[i], c.lone[j] = c.lone[j], c.lone[i] })
+	}
+	next := c.lone[0]
+	c.lone = c.lone[1:]
+	return []string{next(rows)}
+}
+
+func (c *Changes) loneKinds(t *table) []func(rows int) string {
+	kinds := []func(int) string{func(rows int) string { return c.insert(t, max(rows/4, 1)) }}
+	if t.AppendOnly {
+		return kinds
+	}
+	for _, column := range t.Columns {
+		kinds = append(kinds, func(rows int) string { return c.update(t, column, c.someRows(t, rows/2)) })
+	}
+	return append(kinds, func(rows int) string { return t.delete(c.someRows(t, rows/4)) })
 }
 
 // Drain returns statements that delete most rows of every table that is not
@@ -103,7 +131,7 @@ func (c *Changes) Batch(rows int) []string {
 func (c *Changes) Drain() []string {
 	var statements []string
 	for _, t := range c.tables {
-		if !t.AppendOnly && len(t.live) > 0 {
+		if !t.AppendOnly {
 			statements = append(statements, t.delete(c.someRows(t, len(t.live)-2)))
 		}
 	}
@@ -125,8 +153,7 @@ func (c *Changes) insert(t *table, rows int) string {
 	return "INSERT INTO " + t.Name.String() + "\n" + sqltext.Indent(strings.Join(selects, " UNION ALL\n"))
 }
 
-func (c *Changes) update(t *table, ids []int) string {
-	column := pick(c.random, t.Columns)
+func (c *Changes) update(t *table, column dialect.Column, ids []int) string {
 	return fmt.Sprintf("UPDATE %s SET %s = %s %s", t.Name, column.Name, c.value(column), t.where(ids))
 }
 
@@ -143,11 +170,14 @@ func (t *table) where(ids []int) string {
 	return fmt.Sprintf("WHERE %s IN (%s)", t.id, strings.Join(texts, ", "))
 }
 
-// someRows returns the ids of n live rows, and of one at least.
+// someRows returns the ids of n live rows, and one id at least.
 func (c *Changes) someRows(t *table, n int) []int {
+	if len(t.live) == 0 {
+		return []int{t.lastID}
+	}
 	ids := slices.Clone(t.live)
 	c.random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	return slices.Sorted(slices.Values(ids[:max(n, 1)]))
+	return slices.Sorted(slices.Values(ids[:min(max(n, 1), len(ids))]))
 }
 
 func pick[T any](random *rand.Rand, items []T) T { return items[random.IntN(len(items))] }

@@ -91,3 +91,18 @@ func TestFixedValuesReplaceAllOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestEachKindOfLoneStatementComesInTurn(t *testing.T) {
+	table := tableWith(t, "INT")
+	table.Columns = append(table.Columns, dialect.Column{Name: dialect.Exact("D"), Type: dialect.Date.Type()})
+	changes, err := draw.New("SELECT c, d FROM t", []draw.Table{table}, nil, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 3 {
+		got := slices.Sorted(slices.Values(slices.Concat(changes.Lone(8), changes.Lone(8), changes.Lone(8), changes.Lone(8))))
+		if want := []string{"DELETE", "INSERT", "UPDATE t SET c", "UPDATE t SET d"}; !slices.EqualFunc(got, want, strings.HasPrefix) {
+			t.Errorf("got %q, want one of each of %q", got, want)
+		}
+	}
+}
