@@ -108,7 +108,7 @@ type StreamTask struct {
 func (DynamicTable) isStrategy() {}
 func (StreamTask) isStrategy()   {}
 
-// NeverSuspend, as [StreamTask.SuspendAfterFailures], keeps a failing task running.
+// NeverSuspend is the [StreamTask.SuspendAfterFailures] that keeps a failing task running.
 const NeverSuspend = -1
 
 // FollowUp is a statement that runs after each successful MERGE.

@@ -67,9 +67,9 @@ func (w *world) claim(t *target) (*deployment, Refusals) {
 	switch o := w.relations[t.name]; {
 	case o == nil:
 	case !o.isTarget():
-		refusals.add(t.name, ErrForeign, o.ref.String()+" has no marker of its own in its comment")
+		refusals.add(t.name, ErrForeign, o.String()+" has no marker of its own in its comment")
 	case o.marker.StageOf != t.stageOf.Stored():
-		refusals.add(t.name, ErrForeign, o.ref.String()+" belongs to another pipeline")
+		refusals.add(t.name, ErrForeign, o.String()+" belongs to another pipeline")
 	}
 	if len(refusals) > 0 {
 		return &deployment{}, refusals

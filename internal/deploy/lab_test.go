@@ -167,10 +167,8 @@ func (l lab) advance(d time.Duration) {
 // rows returns a query's rows as sorted text.
 func (l lab) rows(query string) []string {
 	l.Helper()
-	rows := ok(l.db.Query(query))(l)
-	defer rows.Close()
 	var lines []string
-	for _, row := range scanAll(l, rows) {
+	for _, row := range l.scanAll(query) {
 		words := make([]string, len(row))
 		for i, cell := range row {
 			if words[i] = "NULL"; cell.Valid {
@@ -183,18 +181,22 @@ func (l lab) rows(query string) []string {
 	return lines
 }
 
-func scanAll(t testing.TB, rows *sql.Rows) (all [][]sql.NullString) {
-	t.Helper()
-	width := len(ok(rows.Columns())(t))
+func (l lab) scanAll(query string) (all [][]sql.NullString) {
+	l.Helper()
+	rows, err := l.db.Query(query)
+	l.must(err)
+	defer rows.Close()
+	width := len(ok(rows.Columns())(l))
 	for rows.Next() {
 		row, cells := make([]sql.NullString, width), make([]any, width)
 		for i := range row {
 			cells[i] = &row[i]
 		}
-		ok(0, rows.Scan(cells...))(t)
+		l.must(rows.Scan(cells...))
 		all = append(all, row)
 	}
-	return ok(all, rows.Err())(t)
+	l.must(rows.Err())
+	return all
 }
 
 // holds checks the rows of the target called totals.

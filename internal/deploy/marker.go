@@ -65,22 +65,22 @@ func (m marker) comment(text string) string {
 	return text + "firn:" + string(encoded)
 }
 
-// readMarker splits a comment into the user's text and the marker, if it has one. Of a
-// newer layout it reads only the version, as the other fields may have changed their types.
-func readMarker(comment string) (text string, m marker, ok bool) {
+// readMarker splits a comment into the user's text and the marker, which is zero if it has none.
+// Of a newer layout it reads only the version, as the other fields may have changed their types.
+func readMarker(comment string) (text string, m marker) {
 	at := strings.LastIndex(comment, markerStart)
 	if at < 0 {
-		return comment, marker{}, false
+		return comment, marker{}
 	}
 	text = strings.TrimSuffix(comment[:at], " ")
 	var layout int
 	if _, err := fmt.Sscanf(comment[at+len(markerStart):], "%d", &layout); err == nil && layout > layoutVersion {
-		return text, marker{Layout: layout}, true
+		return text, marker{Layout: layout}
 	}
 	if err := json.NewDecoder(strings.NewReader(comment[at+len("firn:"):])).Decode(&m); err != nil || m.Layout < 1 {
-		return comment, marker{}, false
+		return comment, marker{}
 	}
-	return text, m, true
+	return text, m
 }
 
 // digest is a short, stored hash of parts. It is empty when there are none.

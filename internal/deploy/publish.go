@@ -104,7 +104,7 @@ func (p *planner) replacementHazards(d *decision) (hazards []Hazard) {
 		inBundle[reader.name] = true
 	}
 	for _, s := range p.streamsOn[d.name] {
-		_, m, _ := readMarker(s.Comment)
+		_, m := readMarker(s.Comment)
 		owner := inSchema(m.Of, s.Name)
 		switch {
 		case m.Of == "":

@@ -97,7 +97,7 @@ func (p *planner) add(action Action, on ref, sql, reason string) *Step {
 func (p *planner) create(on ref, sql, reason string) *Step {
 	for _, o := range []*object{p.relations[on.name], p.others[on]} {
 		if o != nil && !slices.Contains(p.owned[p.pipeline], o) {
-			p.refusals.add(p.pipeline, ErrForeign, o.ref.String()+" has no marker of its own in its comment")
+			p.refusals.add(p.pipeline, ErrForeign, o.String()+" has no marker of its own in its comment")
 		}
 	}
 	return p.add(Create, on, sql, reason)

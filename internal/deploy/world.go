@@ -66,7 +66,7 @@ type object struct {
 
 func newObject(kind objectKind, name dialect.Name, comment string) *object {
 	o := &object{ref: ref{kind, name}}
-	o.note, o.marker, _ = readMarker(comment)
+	o.note, o.marker = readMarker(comment)
 	return o
 }
 
