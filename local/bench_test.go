@@ -2,6 +2,8 @@ package local_test
 
 import (
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -138,4 +140,38 @@ func BenchmarkRefresh(b *testing.B) {
 			s.advance(time.Minute)
 		}
 	})
+}
+
+// BenchmarkMemory reports how much the process grows over 1,000 refreshes of a table whose size is steady.
+func BenchmarkMemory(b *testing.B) {
+	const orders, changes = 100_000, 2000
+	s := openShop(b, orders)
+	refresh := func(times int) {
+		for range times {
+			s.change(changes)
+			s.exec(fmt.Sprintf("DELETE FROM orders WHERE id < %d", s.next-orders))
+			s.advance(time.Minute)
+		}
+	}
+	refresh(200) // until the caches are full
+	for b.Loop() {
+		before := residentMB(b)
+		refresh(1000)
+		b.ReportMetric(before, "MB-before")
+		b.ReportMetric(residentMB(b), "MB-after")
+	}
+	s.checkTotals()
+}
+
+func residentMB(b *testing.B) float64 {
+	b.Helper()
+	debug.FreeOSMemory()
+	text, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		b.Skip("only Linux tells a process's memory this way")
+	}
+	var size, resident int
+	_, err = fmt.Sscan(string(text), &size, &resident)
+	check(b, err)
+	return float64(resident*os.Getpagesize()) / (1 << 20)
 }

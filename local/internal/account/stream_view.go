@@ -166,7 +166,6 @@ func (tr *tracer) block(sc *scope, block syntax.Select, named ctes) (syntax.Quer
 }
 
 // untraceable names what keeps a block from being a projection and filter.
-// An aggregate without GROUP BY fails later, beside the identity.
 func untraceable(block *syntax.Select) (what string) {
 	switch {
 	case block.From == nil:
@@ -184,6 +183,8 @@ func untraceable(block *syntax.Select) (what string) {
 		}
 		if call, ok := n.(*syntax.Call); ok && call.Over != nil {
 			what = "window functions"
+		} else if ok && translate.IsAggregate(call) {
+			what = "aggregates"
 		} else if ok && (readsClock(call) || isRandom(call)) {
 			what = "non-deterministic functions"
 		}

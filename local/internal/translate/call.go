@@ -62,6 +62,11 @@ func indexFunctions(tables ...map[string]function) map[string]function {
 	return index
 }
 
+// IsAggregate reports whether a call sums rows up.
+func IsAggregate(c *syntax.Call) bool {
+	return c.Over == nil && c.Name.Schema.IsZero() && functions[c.Name.Object.Stored()].is(aggregate)
+}
+
 // call is one call under translation.
 type call struct {
 	*translator

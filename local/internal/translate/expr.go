@@ -8,6 +8,10 @@ import (
 	"github.com/firn/firn/internal/syntax"
 )
 
+// mostOperations bounds an expression's SQL. Functions such as NULLIF repeat an
+// argument, so each level of nesting doubles it.
+const mostOperations = 250_000
+
 // expr translates e. In a grouped query, it also recognises e as a GROUP BY
 // key, by its SQL, and so finds the same key under any spelling of its names.
 func (t *translator) expr(sc *scope, e syntax.Expr) value {
@@ -16,6 +20,9 @@ func (t *translator) expr(sc *scope, e syntax.Expr) value {
 	}
 	loose, keysRead := len(sc.loose), sc.keysRead
 	v := t.node(sc, e)
+	if len(v.sql) > mostOperations && !v.constant && strings.Count(v.sql, "(") > mostOperations {
+		return t.unsupported("an expression as large or as deeply nested as the one at line %d", e.Position().Line)
+	}
 	if sc.keys == nil || len(sc.loose) == loose {
 		return v
 	}

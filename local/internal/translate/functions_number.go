@@ -43,7 +43,13 @@ var numberFunctions = map[string]function{
 	"BITNOT":         template(hashType, "(~ %s)", countType),
 	"BITSHIFTRIGHT":  template(hashType, "(%s >> %s)", countType, countType),
 	"BITSHIFTLEFT":   template(hashType, "(%s * (1::BIGINT << %s))", countType, countType),
-	"WIDTH_BUCKET":   scalar(4, 4, (*call).widthBucket),
+	"GETBIT":         template(positionType, "((%s >> %s) & 1)", countType, countType),
+	"FACTORIAL": scalar(1, 1, func(c *call) value {
+		return stored(dialect.Decimal(37, 0), "factorial(%s::INTEGER)", c.bigint(c.args[0]))
+	}),
+	"HAVERSINE": template(floatType, "(2 * 6371 * asin(sqrt(pow(sin(radians(%[3]s - %[1]s) / 2), 2) + "+
+		"cos(radians(%[1]s)) * cos(radians(%[3]s)) * pow(sin(radians(%[4]s - %[2]s) / 2), 2))))", floatType, floatType, floatType, floatType),
+	"WIDTH_BUCKET": scalar(4, 4, (*call).widthBucket),
 	"SQRT": scalar(1, 1, func(c *call) value {
 		x := c.coerce(c.args[0], floatType)
 		return guarded(build(floatType, "sqrt(%s)", x), x.sql+" < 0", x, badFloatOperation, "Invalid floating point operation: sqrt(%s)")

@@ -48,6 +48,7 @@ var textFunctions = map[string]function{
 		textType, textType, countType), " ", "1"),
 
 	"OCTET_LENGTH":         scalar(1, 1, func(c *call) value { return integer(narrowDigits, "octet_length(%s)", c.bytes()) }),
+	"BIT_LENGTH":           scalar(1, 1, func(c *call) value { return integer(narrowDigits, "(8 * octet_length(%s))", c.bytes()) }),
 	"HEX_ENCODE":           scalar(1, 1, func(c *call) value { return build(textType, "hex(%s)", c.bytes()) }),
 	"BASE64_ENCODE":        scalar(1, 1, func(c *call) value { return build(textType, "base64(%s)", c.bytes()) }),
 	"HEX_DECODE_STRING":    decoding("HEX"),
@@ -63,6 +64,8 @@ var textFunctions = map[string]function{
 	"REGEXP_COUNT": optional(template(countType, "sf_regexp_count(%s, %s, %s::VARCHAR, %s)",
 		textType, textType, countType, textType), "1", "c"),
 	"REGEXP_SUBSTR": optional(template(textType, "sf_regexp_substr(%s, %s, %s::VARCHAR, %s::VARCHAR, %s, %s::VARCHAR)",
+		textType, textType, countType, countType, textType, countType), "1", "1", "c", "-1"),
+	"REGEXP_SUBSTR_ALL REGEXP_EXTRACT_ALL": optional(template(arrayType, "sf_regexp_all(%s, %s, %s::VARCHAR, %s::VARCHAR, %s, %s::VARCHAR)",
 		textType, textType, countType, countType, textType, countType), "1", "1", "c", "-1"),
 	"REGEXP_INSTR": optional(template(positionType,
 		"sf_regexp_instr(%[1]s, %[2]s, %[3]s::VARCHAR, %[4]s::VARCHAR, %[6]s, %[7]s::VARCHAR, %[5]s::VARCHAR)",

@@ -26,6 +26,7 @@ var timeFunctions = map[string]function{
 		return c.difference(c.part(0), c.args[1], c.args[2])
 	}).with(partFirst),
 	"ADD_MONTHS":       scalar(2, 2, (*call).addMonths),
+	"MONTHS_BETWEEN":   scalar(2, 2, (*call).monthsBetween),
 	"TIME_SLICE":       scalar(3, 4, (*call).timeSlice),
 	"LAST_DAY":         scalar(1, 2, (*call).lastDay).with(partSecond),
 	"NEXT_DAY":         nearestWeekday(1),
@@ -135,6 +136,18 @@ func (c *call) addMonths() value {
 	dayAfter := c.shift(v, day, "1")
 	return build(v.typ, "CASE WHEN day(%s) = 1 THEN %s ELSE %s END",
 		c.wall(dayAfter), c.shift(c.shift(dayAfter, month, count), day, "-1"), c.shift(v, month, count))
+}
+
+// monthsBetween is whole between equal days of two months, or their last days. Otherwise a month has 31 days.
+func (c *call) monthsBetween() value {
+	both := c.unify(c.temporal(c.args[0]), c.temporal(c.args[1]))
+	if !isDated(both[0].typ.Kind) {
+		return c.fail(badArgument, "expected dates or timestamps, got %s", both[0].typ)
+	}
+	a, b := c.wall(both[0])+"::TIMESTAMP", c.wall(both[1])+"::TIMESTAMP"
+	whole := fmt.Sprintf("day(%[1]s) = day(%[2]s) OR (%[1]s::DATE = last_day(%[1]s) AND %[2]s::DATE = last_day(%[2]s))", a, b)
+	rest := fmt.Sprintf("(epoch(%[1]s - date_trunc('month', %[1]s)) - epoch(%[2]s - date_trunc('month', %[2]s))) / (31 * 86400)", a, b)
+	return stored(dialect.Decimal(27, 6), "(%s + CASE WHEN %s THEN 0 ELSE %s END)", c.difference(month, both[1], both[0]).whole, whole, rest)
 }
 
 // difference counts the boundaries between two times.

@@ -11,6 +11,7 @@ import (
 var variantFunctions = map[string]function{
 	"PARSE_JSON":     template(variantType, "sf_parse_json(%s)", textType),
 	"TRY_PARSE_JSON": template(variantType, "sf_try_parse_json(%s)", textType),
+	"CHECK_JSON":     template(textType, "sf_check_json(%s)", textType),
 	"TO_JSON":        template(textType, "%s", variantType),
 	"TYPEOF":         inspecting(textType, "sf_typeof(%s)"),
 	"IS_NULL_VALUE":  inspecting(booleanType, "(%s = 'null')"),
@@ -29,11 +30,25 @@ var variantFunctions = map[string]function{
 	"AS_INTEGER":         held(dialect.Number.Type(), "INTEGER"),
 	"AS_DOUBLE AS_REAL":  held(floatType, "INTEGER", "DECIMAL", "DOUBLE"),
 
+	"AS_DECIMAL AS_NUMBER": scalar(1, 3, (*call).heldNumber),
+
 	"ARRAY_CAT":      template(arrayType, "sf_array_cat(%s, %s)", arrayType, arrayType),
 	"ARRAY_COMPACT":  template(arrayType, "sf_array_compact(%s)", arrayType),
 	"ARRAY_DISTINCT": template(arrayType, "sf_array_distinct(%s)", arrayType),
 	"ARRAY_SLICE":    template(arrayType, "sf_array_slice(%s, %s::VARCHAR, %s::VARCHAR)", arrayType, countType, countType),
 	"ARRAY_SORT":     optional(template(arrayType, "sf_array_sort(%s, %s::VARCHAR)", arrayType, booleanType), "true"),
+	"ARRAY_REVERSE":  template(arrayType, "sf_array_reverse(%s)", arrayType),
+	"ARRAY_FLATTEN":  template(arrayType, "sf_array_flatten(%s)", arrayType),
+	"ARRAY_EXCEPT":   template(arrayType, "sf_array_except(%s, %s)", arrayType, arrayType),
+	"ARRAY_MIN":      template(variantType, "sf_get(sf_array_sort(sf_array_compact(%s), 'true'), '0')", arrayType),
+	"ARRAY_MAX":      template(variantType, "sf_get(sf_array_sort(sf_array_compact(%s), 'false'), '0')", arrayType),
+
+	"ARRAY_INTERSECTION": template(arrayType, "sf_array_intersection(%s, %s)", arrayType, arrayType),
+	"ARRAYS_OVERLAP":     template(booleanType, "(sf_array_intersection(%s, %s) <> '[]')", arrayType, arrayType),
+	"ARRAY_REMOVE_AT":    template(arrayType, "sf_array_remove_at(%s, %s::VARCHAR)", arrayType, countType),
+	"ARRAY_REMOVE": scalar(2, 2, func(c *call) value {
+		return build(arrayType, "sf_array_remove(%s, %s)", c.coerce(c.args[0], arrayType), c.cast(c.args[1], variantType))
+	}),
 	"ARRAY_APPEND": scalar(2, 2, func(c *call) value {
 		return build(arrayType, "sf_array_cat(%s, %s)", c.coerce(c.args[0], arrayType), c.array(c.args[1:]))
 	}),
@@ -52,6 +67,13 @@ var variantFunctions = map[string]function{
 	}),
 	"OBJECT_DELETE": scalar(2, many, func(c *call) value {
 		return build(objectType, "sf_object_delete(%s, %s)", c.coerce(c.args[0], objectType), list(c.args[1:], ", ", func(v value) string { return c.text(v).sql }))
+	}),
+	"OBJECT_PICK": scalar(2, many, func(c *call) value {
+		keys := c.args[1]
+		if len(c.args) > 2 || keys.typ.Kind != dialect.Array {
+			keys = c.array(c.args[1:])
+		}
+		return build(objectType, "sf_object_pick(%s, %s)", c.coerce(c.args[0], objectType), keys)
 	}),
 	"JSON_EXTRACT_PATH_TEXT": template(textType, "sf_variant_text(sf_get_path(sf_parse_json(%s), %s))", textType, textType),
 
@@ -84,6 +106,17 @@ func held(to dialect.Type, types ...string) function {
 	return scalar(1, 1, func(c *call) value {
 		return c.choose([]value{holding(types...).build(c)}, c.cast(c.cast(c.args[0], variantType), to))
 	})
+}
+
+// heldNumber takes a precision and a scale after the VARIANT.
+func (c *call) heldNumber() value {
+	precision, _ := c.or(1, c.intConstant(dialect.MaxPrecision)).smallInt()
+	scale, known := c.or(2, c.intConstant(0)).smallInt()
+	to := dialect.Decimal(precision, scale)
+	if !known || precision == 0 || to.Validate() != nil {
+		return c.fail(badArgument, "the precision and scale must be constants that suit a NUMBER")
+	}
+	return held(to, "INTEGER", "DECIMAL").build(c)
 }
 
 // toJSON converts to a VARIANT, an ARRAY or an OBJECT.

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -44,6 +45,15 @@ func parseJSON(a []string) (string, error) {
 
 // jsonParser stops at its first problem, by dropping the rest of the text.
 type jsonParser struct{ rest, problem string }
+
+// checkJSON returns what is wrong with a text, or NULL.
+func checkJSON(a []string) (string, error) {
+	var problem *Error
+	if _, err := parseJSON(a); errors.As(err, &problem) {
+		return strings.TrimPrefix(problem.Message, "Error parsing JSON: "), nil
+	}
+	return "", errNull
+}
 
 func (p *jsonParser) reject(problem string) {
 	if p.problem == "" {

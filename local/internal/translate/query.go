@@ -26,7 +26,7 @@ func (t *translator) query(outer *scope, q *syntax.Query) Relation {
 		if slices.ContainsFunc(t.ctes[inReach:], func(c *cte) bool { return c.name == definition.Name }) {
 			t.fail(badStatement, "duplicate WITH name '%s'", definition.Name.Stored())
 		}
-		t.define(outer, definition, q.Recursive)
+		t.define(outer, definition)
 	}
 	var r Relation
 	if s, ok := q.Body.(*syntax.Select); ok {
@@ -56,9 +56,9 @@ func (t *translator) body(outer *scope, body syntax.QueryBody) Relation {
 }
 
 // define puts a CTE in reach.
-func (t *translator) define(outer *scope, definition syntax.CTE, recursive bool) {
+func (t *translator) define(outer *scope, definition syntax.CTE) {
 	c := &cte{name: definition.Name, physical: "with_" + t.alias()}
-	if union, ok := definition.Query.Body.(*syntax.SetOp); ok && recursive && union.Op == "UNION" && union.All {
+	if union, ok := definition.Query.Body.(*syntax.SetOp); ok && union.Op == "UNION" && union.All && readsName(union.Right, c.name) && !readsName(union.Left, c.name) {
 		if t.recurse(outer, c, union, definition.Columns); c.recursive {
 			t.ctes = append(t.ctes, c)
 			return
@@ -66,6 +66,16 @@ func (t *translator) define(outer *scope, definition syntax.CTE, recursive bool)
 	}
 	c.relation = t.renamed(t.query(outer, definition.Query), definition.Columns)
 	t.ctes = append(t.ctes, c)
+}
+
+// readsName reports whether a query reads a name. Snowflake needs no more to make a CTE recursive: the keyword is optional.
+func readsName(body syntax.QueryBody, name dialect.Ident) (found bool) {
+	syntax.Inspect(body, func(n syntax.Node) bool {
+		ref, ok := n.(*syntax.TableRef)
+		found = found || ok && ref.Name == dialect.Name{Object: name}
+		return !found
+	})
+	return found
 }
 
 // recurse translates a union as a recursive CTE, and notes whether it is one.

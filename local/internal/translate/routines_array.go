@@ -40,6 +40,57 @@ func distinctItems(items, _ []string) []string {
 	})
 }
 
+func reverseItems(items, _ []string) []string {
+	slices.Reverse(items)
+	return items
+}
+
+// removeItems takes a value.
+func removeItems(items, args []string) []string {
+	return slices.DeleteFunc(items, func(item string) bool { return compareJSON(item, args[0]) == 0 })
+}
+
+// removeItemAt takes a position, which counts from the end if negative.
+func removeItemAt(items, args []string) []string {
+	i := atoi(args[0])
+	if i < 0 {
+		i += len(items)
+	}
+	if i < 0 || i >= len(items) {
+		return items
+	}
+	return slices.Delete(items, i, i+1)
+}
+
+// matchedItems pairs items off with those of another array, and keeps the ones that found a match, or the rest.
+func matchedItems(keep bool) func(items, other []string) []string {
+	return func(items, other []string) []string {
+		unpaired := map[string]int{}
+		for _, item := range itemsOf(other[0]) {
+			unpaired[string(appendSortKey(nil, item))]++
+		}
+		return slices.DeleteFunc(items, func(item string) bool {
+			key := string(appendSortKey(nil, item))
+			unpaired[key]--
+			return (unpaired[key] >= 0) != keep
+		})
+	}
+}
+
+func flattenArrays(a []string) (string, error) {
+	var all []string
+	for _, inner := range itemsOf(a[0]) {
+		if inner == undefined {
+			return "", errNull
+		}
+		if typeOfJSON(inner) != "ARRAY" {
+			return "", badValue.errorf("Not an array: 'Input argument to ARRAY_FLATTEN is not an array of arrays'")
+		}
+		all = append(all, itemsOf(inner)...)
+	}
+	return arrayOf(all), nil
+}
+
 // sortItems takes whether to ascend.
 func sortItems(items, args []string) []string {
 	if slices.SortStableFunc(items, compareJSON); args[0] != "true" {
@@ -90,4 +141,10 @@ func objectInsert(a []string) (string, error) {
 // objectDelete takes an object and plain keys.
 func objectDelete(a []string) (string, error) {
 	return objectOf(slices.DeleteFunc(pairsOf(a[0]), func(p jsonPair) bool { return slices.Contains(a[1:], p.key) }))
+}
+
+// objectPick takes an object, and an array of keys.
+func objectPick(a []string) (string, error) {
+	keys := itemsOf(a[1])
+	return objectOf(slices.DeleteFunc(pairsOf(a[0]), func(p jsonPair) bool { return !slices.Contains(keys, quoteJSON(p.key)) }))
 }

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
@@ -88,24 +89,43 @@ func regexpCount(a []string) (string, error) {
 	return itoa(len(re.FindAllStringIndex(subject, -1))), nil
 }
 
-// regexpFind takes a subject, a pattern, a position, an occurrence, parameters, and a group or -1.
-// It returns where in the subject's bytes that is, or errNull.
-func regexpFind(a []string) (start, end int, err error) {
+// regexpSpans takes a subject, a pattern, a position, an occurrence, parameters, and a group or -1.
+// It returns where in the subject's bytes that group is, in that occurrence and perhaps in all later ones.
+func regexpSpans(a []string, all bool) (spans [][2]int, err error) {
 	re, err := compilePattern(a[1], a[4])
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
 	skipped, subject := cutAt(a[0], a[2])
 	occurrence, group := max(1, atoi(a[3])), atoi(a[5])
 	if group < 0 {
 		group = min(strings.Count(a[4], "e"), re.NumSubexp(), 1)
 	}
-	matches := re.FindAllStringSubmatchIndex(subject, occurrence)
-	if len(matches) < occurrence || group > re.NumSubexp() || matches[occurrence-1][2*group] < 0 {
-		return 0, 0, errNull
+	limit := occurrence
+	if all {
+		limit = -1
 	}
-	at := matches[occurrence-1][2*group:]
-	return len(skipped) + at[0], len(skipped) + at[1], nil
+	for i, at := range re.FindAllStringSubmatchIndex(subject, limit) {
+		if i+1 >= occurrence && group <= re.NumSubexp() && at[2*group] >= 0 {
+			spans = append(spans, [2]int{len(skipped) + at[2*group], len(skipped) + at[2*group+1]})
+		}
+	}
+	return spans, nil
+}
+
+// regexpFind returns the first of [regexpSpans], or errNull.
+func regexpFind(a []string) (start, end int, err error) {
+	spans, err := regexpSpans(a, false)
+	if len(spans) == 0 {
+		return 0, 0, cmp.Or(err, errNull)
+	}
+	return spans[0][0], spans[0][1], nil
+}
+
+// regexpAll takes what [regexpSpans] does.
+func regexpAll(a []string) (string, error) {
+	spans, err := regexpSpans(a, true)
+	return "[" + list(spans, ",", func(at [2]int) string { return quoteJSON(a[0][at[0]:at[1]]) }) + "]", err
 }
 
 // regexpSubstr takes what [regexpFind] does.

@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"database/sql/driver"
+	"strings"
 	"testing"
 	"time"
 )
@@ -72,4 +73,18 @@ func TestOnlyKnownFunctionsRun(t *testing.T) {
 	d.refuse(939, "UPPER('a', 'b')")
 	d.refuse(2, "'a' COLLATE 'en-ci'", "NULL::GEOGRAPHY")
 	d.refuse(1003, "UPPER(DISTINCT 'a')", "UPPER('a') OVER ()", "RANK()", "TRUE IS TRUE", "(1, 2)", "INTERVAL '1 day'")
+}
+
+func TestLessCommonFunctions(t *testing.T) {
+	open(t).expect(outcomes{
+		"FACTORIAL(20), GETBIT(5, 2), GETBIT(5, 1), BIT_LENGTH('é'), ROUND(HAVERSINE(0, 0, 0, 90))":                      "2432902008176640000, 1, 0, 16, 10008",
+		`REGEXP_SUBSTR_ALL('a1 b2 c3', '(\\w)\\d', 1, 2, 'e'), REGEXP_SUBSTR_ALL('a', 'z'), REGEXP_INSTR('éab', 'b')`:    `["b","c"], [], 3`,
+		"MONTHS_BETWEEN('2026-03-31'::DATE, '2026-02-28'::DATE), MONTHS_BETWEEN('2026-03-01'::DATE, '2026-02-15'::DATE)": "1.000000, 0.548387",
+		"REGR_COUNT($1, $2), REGR_AVGX($1, $2), REGR_R2($1, $2) FROM VALUES (1, 2), (3, 6), (NULL, 9)":                   "2, 4, 1",
+		"WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) SELECT SUM(i) FROM n":                        "6",
+	})
+}
+
+func TestNestingThatWouldExhaustMemoryIsRefused(t *testing.T) {
+	open(t).refuse(2, strings.Repeat("NULLIF(", 40)+"1"+strings.Repeat(", 2)", 40))
 }

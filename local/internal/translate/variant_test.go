@@ -47,3 +47,18 @@ func TestFlatten(t *testing.T) {
 	})
 	d.refuse(2, "1 FROM t, LATERAL FLATTEN(v, RECURSIVE => TRUE)")
 }
+
+func TestArraysAndObjects(t *testing.T) {
+	d := open(t)
+	d.expect(outcomes{
+		"ARRAY_CAT([1], [2]), ARRAY_APPEND([1], 'a'), ARRAY_PREPEND([1], NULL), ARRAY_COMPACT([NULL, 1]), ARRAY_DISTINCT([1, 1.0])": `[1,2], [1,"a"], [undefined,1], [1], [1]`,
+		"ARRAY_SLICE([1, 2, 3], 1, -1), ARRAY_SORT([10, 9]), ARRAY_REVERSE([1, 2]), ARRAY_POSITION(2::VARIANT, [1, 2])":             "[2], [9,10], [2,1], 1",
+		"ARRAY_EXCEPT([1, 1, 2], [1]), ARRAY_INTERSECTION([1, 1, 2], [1, 3]), ARRAYS_OVERLAP([1], [2]), ARRAYS_OVERLAP([1], [1])":   "[1,2], [1], false, true",
+		"ARRAY_REMOVE([1, 2, 1], 1), ARRAY_REMOVE_AT([1, 2], -1), ARRAY_REMOVE_AT([1], 5), ARRAY_FLATTEN([[1], [], [[2]]])":         "[2], [1], [1], [1,[2]]",
+		"ARRAY_MIN([10, NULL, 9]), ARRAY_MAX([10, NULL, 9]), ARRAY_MAX([])":                                                         "9, 10, NULL",
+		"OBJECT_KEYS({'b': 1, 'a': 2}), OBJECT_INSERT({'a': 1}, 'a', 2, TRUE), OBJECT_DELETE({'a': 1}, 'a')":                        `["a","b"], {"a":2}, {}`,
+		"OBJECT_PICK({'a': 1, 'b': 2}, 'b', 'c'), OBJECT_PICK({'a': 1, 'b': 2}, ['a'])":                                             `{"b":2}, {"a":1}`,
+		"AS_DECIMAL(1.25::VARIANT, 5, 1), AS_NUMBER('1'::VARIANT), CHECK_JSON('{}'), CHECK_JSON('{') IS NULL":                       "1.3, NULL, NULL, false",
+	})
+	d.refuse(100000, "ARRAY_FLATTEN([1])")
+}
