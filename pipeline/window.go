@@ -63,7 +63,7 @@ func (w Window) OrderBy(order ...Order) Window {
 	return w
 }
 
-// Unbounded, in [Window.Rows], reaches to the end of the partition.
+// Unbounded makes [Window.Rows] reach to the end of the partition.
 const Unbounded = math.MaxInt32
 
 // Rows narrows the window to the current row and so many rows on either side.

@@ -95,7 +95,7 @@ func (g *groupRefresh) nameInputs() []slot {
 		}
 		name := input.Column.Name
 		if !input.IsColumn() || taken[name] {
-			name = g.layout.names.fresh(stem(m.name, "value") + "_input")
+			name = g.names.fresh(stem(m.name, "value") + "_input")
 		}
 		g.inputs[input.ID()], taken[name] = name, true
 		inputs = append(inputs, slot{name, input})
@@ -116,7 +116,7 @@ func (g *groupRefresh) totals(batch dialect.Ident) query {
 		case !g.isWeighted():
 			q.add(m.ofWholeRows(func(e *expr.Expr) string { return g.inputs[e.ID()].String() }), m.name)
 		case m.isExtreme() && g.retracts():
-			g.gone[m.name] = g.layout.names.fresh(m.name.Stored() + "_gone")
+			g.gone[m.name] = g.names.fresh(m.name.Stored() + "_gone")
 			q.add(g.signed(m, ">"), m.name)
 			q.add(g.signed(m, "<"), g.gone[m.name])
 		default:
@@ -164,7 +164,7 @@ func (g *groupRefresh) withRescans(totals dialect.Ident) query {
 	stale := totals
 	next := func(m measure, rescanned dialect.Ident) string { return dot(rescanned, m.name) }
 	if g.rescan == OnRetreat {
-		isStale := g.layout.names.fresh("is_stale")
+		isStale := g.names.fresh("is_stale")
 		totals = g.candidates(totals, kept, isStale)
 		stale = g.staleKeys(totals, isStale.String())
 		next = func(m measure, rescanned dialect.Ident) string {

@@ -33,7 +33,7 @@ type joiner struct {
 // far as wanted reads them. It returns the last one's name and its scope.
 func (r *refresh) joinedChanges(plan joinPlan, wanted []*expr.Expr) (string, expr.Scope) {
 	j := joiner{refresh: r, plan: plan, changes: map[dialect.Name]dialect.Ident{}, flat: map[expr.ID]dialect.Ident{}}
-	j.left = r.with.names.fresh("l")
+	j.left = r.labels.fresh("l")
 	for _, table := range r.Tables() {
 		j.changes[table.Name] = r.netChanges(table)
 	}
@@ -67,7 +67,7 @@ func (j *joiner) nameColumns(columns []*expr.Expr) {
 				continue
 			}
 			if used[name] {
-				name = j.layout.names.fresh(stem(s.Alias, "t") + "_" + stem(name, "column"))
+				name = j.names.fresh(stem(s.Alias, "t") + "_" + stem(name, "column"))
 			}
 			used[name], j.flat[column.ID()] = true, name
 		}
@@ -152,7 +152,7 @@ func (s joinStep) term(from string, scope expr.Scope, weight string) query {
 // outerTerms returns old(L) JOIN dR and the padding. Both come from one read
 // of L, and hold for any ON, as partners are counted for each row and not each key.
 func (s joinStep) outerTerms(pairs string) []query {
-	fresh := s.layout.names.fresh
+	fresh := s.names.fresh
 	copies, gained, present := fresh("copies"), fresh("gained"), fresh("present")
 	rightWeight, leftCopies := dot(s.right.Alias, s.weight), "SUM("+dot(s.left, s.weight)+")"
 	leftColumns := make([]string, len(s.in))

@@ -33,7 +33,7 @@ func (r *refresh) latestRows(l *latest) change {
 	for _, s := range slices.Concat(r.keys, r.carried) {
 		again.add(s.expr.SQL(source.scope), s.name)
 	}
-	found, gone := r.layout.names.fresh("found"), r.layout.names.fresh("gone")
+	found, gone := r.names.fresh("found"), r.names.fresh("gone")
 	again.add("TRUE", found)
 	rescanned := r.add("rescanned", again.String())
 
@@ -53,7 +53,7 @@ func (r *refresh) leaders(l *latest, batch dialect.Ident) dialect.Ident {
 	keys := query{distinct: true, from: batch.String()}
 	r.addKeys(&keys, func(key slot) string { return key.name.String() })
 	if len(r.keys) == 0 {
-		keys.add("TRUE", r.layout.names.fresh("present"))
+		keys.add("TRUE", r.names.fresh("present"))
 	}
 	touched := r.add("touched", keys.String())
 

@@ -34,7 +34,7 @@ func replacing(column dialect.Ident, value string) update {
 // that it sees the streams and their tables at the same instant.
 func (p *program) merge() (string, error) {
 	r := &refresh{program: p, with: p.newWith(), weight: p.names.fresh("weight")}
-	r.with.names.reserve(stateAlias, deltaAlias)
+	r.labels.reserve(stateAlias, deltaAlias)
 	var c change
 	if latest := p.latest(); latest != nil {
 		c = r.latestRows(latest)

@@ -99,8 +99,8 @@ func over(partition, order []string) string {
 
 // with is a WITH clause in the making.
 type with struct {
-	names *namer
-	ctes  []string
+	labels *namer
+	ctes   []string
 }
 
 // newWith returns a clause whose CTEs hide none of d's tables or aliases.
@@ -109,12 +109,12 @@ func (d *Definition) newWith() *with {
 	for _, s := range d.Sources {
 		names.reserve(s.Table.Object, s.Alias)
 	}
-	return &with{names: names}
+	return &with{labels: names}
 }
 
 // add adds a CTE, and returns the name it got.
 func (w *with) add(wish, body string) dialect.Ident {
-	name := w.names.fresh(wish)
+	name := w.labels.fresh(wish)
 	w.define(name, body)
 	return name
 }

@@ -13,7 +13,7 @@ import (
 func (r *refresh) staleKeys(table dialect.Ident, condition string) dialect.Ident {
 	q := query{items: namesOf(r.keys), from: table.String(), where: []string{condition}}
 	if len(r.keys) == 0 {
-		q.add("TRUE", r.layout.names.fresh("present"))
+		q.add("TRUE", r.names.fresh("present"))
 	}
 	return r.add("stale", q.String())
 }
@@ -61,7 +61,7 @@ func (r *refresh) nearbyRows(stale dialect.Ident) reader {
 	bucket, _ := key.expr.Bucket()
 	source := r.Sources[r.sourceOf(bucket.Column)]
 
-	fresh := r.layout.names.fresh
+	fresh := r.names.fresh
 	low, high, hasNull := fresh("low"), fresh("high"), fresh("has_null")
 	limits := query{from: stale.String()}
 	limits.add(shifted("MIN("+key.name.String()+")", -bucket.Before, key.expr.Type, bucket.Column.Type), low)

@@ -191,13 +191,13 @@ func printCall(p printer, e *Expr) string {
 
 func printInfix(p printer, e *Expr) string {
 	left, right := e.op.precedence, e.op.precedence-1
-	switch {
-	case left == comparisonLevel:
+	switch left {
+	case comparisonLevel:
 		left = right
-	case left == orLevel:
+	case orLevel:
 		right = notLevel // few readers are sure that AND binds first
 		left = right
-	case left == concatLevel:
+	case concatLevel:
 		right = signLevel // dialects disagree on whether || binds before +
 		if e.Args[0].op != e.op {
 			left = right
