@@ -22,6 +22,7 @@ const (
 	KindProcedure        Kind = "PROCEDURE"
 	KindRole             Kind = "ROLE"
 	KindSchema           Kind = "SCHEMA"
+	KindSequence         Kind = "SEQUENCE"
 	KindSession          Kind = "SESSION"
 	KindShare            Kind = "SHARE"
 	KindStream           Kind = "STREAM"
@@ -180,7 +181,8 @@ type CreateProcedure struct {
 	Body       string
 }
 
-// CreateNamed creates something that has only a name and options: a database, schema, role or warehouse.
+// CreateNamed creates something that has only a name and options: a database, schema, role, warehouse or
+// sequence. The options of a sequence are START and INCREMENT, and ORDER with the word TRUE or FALSE.
 type CreateNamed struct {
 	Create
 	Kind  Kind

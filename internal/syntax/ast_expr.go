@@ -55,6 +55,12 @@ type Bind struct {
 	Name   string
 }
 
+// Variable is the session variable $name. Name is in upper case.
+type Variable struct {
+	Pos
+	Name string
+}
+
 // Star is * or t.*, as a select item or as the argument of a call such as COUNT(*).
 type Star struct {
 	Pos
@@ -275,6 +281,7 @@ func (*Interval) isExpr()     {}
 func (*ColumnRef) isExpr()    {}
 func (*ColumnNumber) isExpr() {}
 func (*Bind) isExpr()         {}
+func (*Variable) isExpr()     {}
 func (*Star) isExpr()         {}
 func (*Default) isExpr()      {}
 func (*Unary) isExpr()        {}

@@ -85,6 +85,13 @@ type Use struct {
 	Name dialect.Name
 }
 
+// SetVariables is SET a = x or SET (a, b) = (x, y), with a value for each name, or UNSET, with none.
+type SetVariables struct {
+	Pos
+	Names  []string // in upper case
+	Values []Expr
+}
+
 // Scope is the IN of a SHOW, or the ON of a grant. Either part may be absent: IN ACCOUNT, IN SCHEMA, IN db.s.
 type Scope struct {
 	Kind Kind
@@ -179,6 +186,7 @@ func (*Begin) isStatement()            {}
 func (*Commit) isStatement()           {}
 func (*Rollback) isStatement()         {}
 func (*Use) isStatement()              {}
+func (*SetVariables) isStatement()     {}
 func (*Show) isStatement()             {}
 func (*ShowGrants) isStatement()       {}
 func (*Describe) isStatement()         {}

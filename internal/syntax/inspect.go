@@ -190,6 +190,8 @@ func (in inspector) insideStatement(statement Statement) {
 		}
 	case *CreateStream:
 		in.moment(s.At)
+	case *SetVariables:
+		each(in, s.Values)
 	case *CallProcedure:
 		in.node(s.Call)
 	case *Pipe:

@@ -1,12 +1,17 @@
 package syntax
 
+import (
+	"strconv"
+	"strings"
+)
+
 func (p *parser) create(pos Pos) Statement {
 	create := Create{Pos: pos, OrReplace: p.accept("OR REPLACE")}
 	create.OrAlter = !create.OrReplace && p.accept("OR ALTER")
 	create.Secure = p.accept("SECURE")
 	create.Temporary = p.accept("TEMPORARY", "TEMP", "VOLATILE", "LOCAL TEMPORARY", "LOCAL TEMP", "GLOBAL TEMPORARY", "GLOBAL TEMP")
 	create.Transient = !create.Temporary && p.accept("TRANSIENT")
-	p.refuse("leave the statement out, since only tables and views are read", "SEQUENCE", "FILE FORMAT", "STAGE", "PIPE", "FUNCTION", "TAG")
+	p.refuse("leave the statement out, since only tables and views are read", "FILE FORMAT", "STAGE", "PIPE", "FUNCTION", "TAG")
 	p.refuse("to declare its columns, write it as a plain CREATE TABLE", "ICEBERG TABLE", "EVENT TABLE")
 	kindPos := p.pos()
 	kind := p.kind()
@@ -31,6 +36,8 @@ func (p *parser) create(pos Pos) Statement {
 		return p.createProcedure(create)
 	case KindDatabase, KindSchema, KindRole, KindDatabaseRole, KindWarehouse:
 		return p.createNamed(create, kind)
+	case KindSequence:
+		return p.createSequence(create)
 	}
 	p.failAt(kindPos, "CREATE %s is not supported; use a plain table or view", kind)
 	return nil
@@ -196,6 +203,28 @@ func (p *parser) createNamed(create Create, kind Kind) *CreateNamed {
 	}
 	p.commonClauses(&named.Create)
 	return named
+}
+
+func (p *parser) createSequence(create Create) *CreateNamed {
+	sequence := &CreateNamed{Create: create, Kind: KindSequence}
+	p.accept("WITH")
+	number := func(key, filler string) {
+		option := Option{Pos: p.pos(), Key: key, Kind: NumberOption}
+		if p.accept(key) {
+			p.accept(filler)
+			p.accept("=")
+			option.Value = strconv.FormatInt(p.integer(), 10)
+			sequence.Options = append(sequence.Options, option)
+		}
+	}
+	number("START", "WITH")
+	number("INCREMENT", "BY")
+	if pos := p.pos(); p.at("ORDER", "NOORDER") {
+		value := strings.ToUpper(strconv.FormatBool(p.keyword() == "ORDER"))
+		sequence.Options = append(sequence.Options, Option{Pos: pos, Key: "ORDER", Kind: WordOption, Value: value})
+	}
+	p.commonClauses(&sequence.Create)
+	return sequence
 }
 
 func (p *parser) drop(pos Pos) *Drop {

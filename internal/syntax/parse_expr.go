@@ -98,6 +98,9 @@ func (p *parser) infix(start int, x Expr, level precedence) Expr {
 			p.fail("== is not an operator; write =")
 		}
 	}
+	if op == "=" && p.accept("ANY", "SOME") || op == string(NotEqual) && p.accept("ALL") {
+		return &In{Pos: pos, X: x, Not: op != "=", Query: p.queryInParentheses()}
+	}
 	p.refuse("write IN, NOT IN or EXISTS", "ANY (", "SOME (", "ALL (")
 	return &Binary{pos, Op(op), x, p.tighterThan(level)}
 }

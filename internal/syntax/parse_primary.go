@@ -26,6 +26,8 @@ func (p *parser) primary() Expr {
 		return p.stringLiteral()
 	case token.Kind == BindToken:
 		return p.bind()
+	case token.Kind == VariableToken:
+		return &Variable{token.Pos, p.next().Value}
 	case token.Kind == DollarToken:
 		return &ColumnNumber{Pos: token.Pos, Number: p.ordinal()}
 	case token.is("("):

@@ -5,7 +5,8 @@ import "strings"
 // kinds lists the kinds that name an object, each before any that is a prefix of it.
 var kinds = []Kind{
 	KindTable, KindView, KindDynamicTable, KindStream, KindTask, KindAlert, KindSchema, KindDatabaseRole, KindDatabase,
-	KindRole, KindWarehouse, KindProcedure, KindExternalTable, KindMaterializedView, KindUser, KindShare, KindIntegration,
+	KindRole, KindWarehouse, KindProcedure, KindExternalTable, KindMaterializedView, KindUser, KindShare,
+	KindIntegration, KindSequence,
 }
 
 // optionalKind consumes a kind, spelled with the given suffix, or returns "".

@@ -75,6 +75,8 @@ func (p *parser) controlStatement(pos Pos) Statement {
 		return &Rollback{pos}
 	case p.accept("USE"):
 		return &Use{pos, Kind(p.choose("DATABASE", "SCHEMA", "WAREHOUSE", "ROLE")), p.name()}
+	case p.at("SET", "UNSET"):
+		return p.setVariables(pos)
 	case p.accept("EXECUTE IMMEDIATE"):
 		return &ExecuteImmediate{pos, p.quotedText()}
 	case p.accept("EXECUTE"):
@@ -88,6 +90,29 @@ func (p *parser) controlStatement(pos Pos) Statement {
 	p.refuse("load rows with INSERT", "COPY", "PUT")
 	p.expected("a statement such as SELECT or CREATE")
 	return nil
+}
+
+func (p *parser) setVariables(pos Pos) *SetVariables {
+	name := func() string { return p.take(WordToken, "the name of a variable") }
+	set, unset, several := &SetVariables{Pos: pos}, p.keyword() == "UNSET", p.at("(")
+	if several {
+		set.Names = group(p, name)
+	} else {
+		set.Names = []string{name()}
+	}
+	if unset {
+		return set
+	}
+	p.expect("=")
+	if several {
+		set.Values = group(p, p.expr)
+	} else {
+		set.Values = []Expr{p.expr()}
+	}
+	if len(set.Values) != len(set.Names) {
+		p.failAt(pos, "SET has %d names and %d values; give one value for each", len(set.Names), len(set.Values))
+	}
+	return set
 }
 
 func (p *parser) block(pos Pos) *Block {

@@ -12,15 +12,16 @@ type TokenKind int
 
 // The kinds of token.
 const (
-	endToken     TokenKind = iota
-	WordToken              // a keyword or an unquoted name; Value is in upper case
-	QuotedToken            // "a name"; Value is the name as stored
-	StringToken            // 'text' or $$text$$; Value is the text
-	NumberToken            // Value is as written
-	BindToken              // ?, :1 or :name; Value is what follows the colon
-	DollarToken            // $1; Value is the digits
-	SymbolToken            // an operator or punctuation; Value is as written
-	CommentToken           // Value is as written
+	endToken      TokenKind = iota
+	WordToken               // a keyword or an unquoted name; Value is in upper case
+	QuotedToken             // "a name"; Value is the name as stored
+	StringToken             // 'text' or $$text$$; Value is the text
+	NumberToken             // Value is as written
+	BindToken               // ?, :1 or :name; Value is what follows the colon
+	DollarToken             // $1; Value is the digits
+	VariableToken           // $name; Value is the name, in upper case
+	SymbolToken             // an operator or punctuation; Value is as written
+	CommentToken            // Value is as written
 )
 
 // Token is one word, name, constant, symbol or comment.

@@ -61,8 +61,12 @@ func scanDollar(text string) (Token, error) {
 		return Token{Kind: StringToken, Text: text[:len(value)+4], Value: value}, nil
 	}
 	digits := prefixLength(text[1:], isDigit)
+	if prefixLength(text[1:], isLetter) > 0 {
+		name := text[1 : 1+prefixLength(text[1:], isWordPart)]
+		return Token{Kind: VariableToken, Text: "$" + name, Value: strings.ToUpper(name)}, nil
+	}
 	if digits == 0 {
-		return Token{}, errors.New("session variables such as $name are not supported; write the value itself")
+		return Token{}, errors.New("$ means nothing on its own; write $name, $1 or $$text$$")
 	}
 	return Token{Kind: DollarToken, Text: text[:1+digits], Value: text[1 : 1+digits]}, nil
 }
