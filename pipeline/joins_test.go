@@ -37,6 +37,13 @@ func TestLeftJoinPadsAndUnpads(t *testing.T) {
 	tw.tick("DELETE FROM f WHERE id > 1").hold("north|1|0")
 }
 
+func TestCountOfATablesStarSkipsRowsWithANull(t *testing.T) {
+	t.Parallel()
+	parseTwins(t, star, "SELECT name, COUNT(f.*) AS complete, COUNT(f.id, f.k) AS facts FROM d LEFT JOIN f USING (k) GROUP BY name").
+		tick("INSERT INTO d VALUES (1, 'north', 0), (2, 'south', 0)", "INSERT INTO f VALUES (1, 1, 5), (2, 1, NULL)").
+		hold("north|1|2", "south|0|0")
+}
+
 func TestRowsThatNeverExistedTogetherAreNotDivided(t *testing.T) {
 	t.Parallel()
 	parseTwins(t, star, "SELECT SUM(f.v / d.w) AS total FROM f JOIN d ON d.k = f.k").

@@ -123,7 +123,7 @@ func decodePipeline(last pipelineJSON, stages []pipelineJSON) (*delta.Definition
 	def := d.pipeline("", last)
 	for _, label := range labels {
 		if d.unread[label] {
-			d.faults.Add("stages", label.String(), "nothing reads it", "remove it")
+			d.faults.Add("stages", label.String(), "nothing reads it", `remove it, or name it as a source's "stage"`)
 		}
 	}
 	return def, d.faults.Err()

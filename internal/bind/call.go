@@ -63,9 +63,8 @@ func (s *scope) arguments(n *syntax.Call) []*expr.Expr {
 	case name == "COUNT" && len(n.Args) == 0:
 		s.refuse(n, "COUNT needs an argument", "write COUNT(*)")
 	case name == "COUNT" && len(n.Args) == 1:
-		// COUNT(t.*) is another thing: it skips rows that hold a NULL.
-		if star, ok := n.Args[0].(*syntax.Star); ok && star.Table.IsZero() && len(star.Exclude) == 0 {
-			return nil
+		if star, ok := n.Args[0].(*syntax.Star); ok {
+			return s.counted(star)
 		}
 	}
 	args := make([]*expr.Expr, len(n.Args))
@@ -75,6 +74,18 @@ func (s *scope) arguments(n *syntax.Call) []*expr.Expr {
 		} else {
 			args[i] = s.expr(arg)
 		}
+	}
+	return args
+}
+
+// counted returns what a star in COUNT stands for. Any but the bare one lists
+// columns, and so skips the rows that hold a NULL.
+func (s *scope) counted(star *syntax.Star) (args []*expr.Expr) {
+	if star.Table.IsZero() && len(star.Exclude) == 0 {
+		return nil
+	}
+	for _, c := range s.star(star) {
+		args = append(args, s.read(star, c))
 	}
 	return args
 }

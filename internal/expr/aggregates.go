@@ -117,8 +117,20 @@ func (op *operator) aggregated(args []*Expr, m Modifiers) (*Expr, error) {
 		e.Distinct = false
 	case op.name == "COUNT" && !m.Distinct && len(args) == 1 && args[0].IsLiteral() && !args[0].IsNull():
 		e.Args = nil
+	case op.name == "COUNT" && !m.Distinct && len(args) > 1:
+		return countComplete(args)
 	}
 	return finish(e)
+}
+
+// countComplete writes COUNT(a, b), the rows with no NULL among them, in a form that needs no rescan.
+func countComplete(args []*Expr) (*Expr, error) {
+	var c composer
+	present := make([]*Expr, len(args))
+	for i, arg := range args {
+		present[i] = c.call("IS NOT NULL", arg)
+	}
+	return c.result(c.call("COUNT_IF", c.call("AND", present...)))
 }
 
 // ThenBy returns order followed by those tie-breakers that it lacks.
@@ -216,6 +228,6 @@ func printCountIf(p printer, e *Expr) string {
 	if p.asDefined {
 		return printCall(p, e)
 	}
-	// Snowflake's COUNT_IF is NULL where no row matches.
+	// Snowflake's COUNT_IF is NULL over no rows and, by its manual, wherever none matches.
 	return "COALESCE(" + printCall(p, e) + ", 0)"
 }
