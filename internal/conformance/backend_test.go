@@ -31,15 +31,22 @@ func TestMain(m *testing.M) {
 
 // everywhere runs test in an empty schema on each backend.
 func everywhere(t *testing.T, test func(s *schema)) {
+	throughDriver(t, test)
+	if os.Getenv(accountVariable) == "" {
+		t.Run("local", func(t *testing.T) {
+			engine := openEngine(t)
+			test(&schema{T: t, db: engine.DB(), warehouse: "wh", engine: engine})
+		})
+	}
+}
+
+// throughDriver is everywhere without the direct run on local, for long tests of what package pipeline runs there too.
+func throughDriver(t *testing.T, test func(s *schema)) {
 	t.Parallel()
 	if dsn := os.Getenv(accountVariable); dsn != "" {
 		t.Run("account", func(t *testing.T) { test(scratchSchema(t, dsn)) })
 		return
 	}
-	t.Run("local", func(t *testing.T) {
-		engine := openEngine(t)
-		test(&schema{T: t, db: engine.DB(), warehouse: "wh", engine: engine})
-	})
 	t.Run("driver", func(t *testing.T) {
 		engine := openEngine(t)
 		s := scratchSchema(t, serve(t, engine))

@@ -71,6 +71,15 @@ func (s *schema) bundle(query string, how pipeline.Strategy) *pipeline.Bundle {
 	return s.compile("totals", sourceTable, query, how)
 }
 
+// chain is a query for the target totals, and the target grand, which counts and sums its rows.
+func (s *schema) chain(query string, first, second pipeline.Strategy) *pipeline.Bundle {
+	s.Helper()
+	reader := s.compile("grand", "CREATE TABLE totals (id INT, v INT)", "SELECT COUNT(*) AS n, SUM(v) AS v FROM totals", second)
+	b, err := pipeline.Combine(reader, s.bundle(query, first))
+	s.must(err)
+	return b
+}
+
 // deploy applies b, and requires that it is then healthy and that nothing is left to do.
 func (s *schema) deploy(b *pipeline.Bundle, opts ...pipeline.Option) *pipeline.Result {
 	s.Helper()

@@ -1,8 +1,8 @@
 // Package conformance is one test suite for any backend. It checks each behaviour of Snowflake that firn relies on,
 // each form of statement that firn sends, and each path through a pipeline's life.
 //
-// By default every test runs twice: on package local directly, and on local through gosnowflake over loopback. With
-// FIRN_TEST_DSN set to a gosnowflake DSN that names a database and a warehouse, it runs on that account instead:
+// By default the tests run on package local, both directly and through gosnowflake over loopback. With FIRN_TEST_DSN
+// set to a gosnowflake DSN that names a database and a warehouse, they run on that account instead:
 //
 //	FIRN_TEST_DSN=... go test -timeout 60m ./internal/conformance
 //

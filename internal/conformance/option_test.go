@@ -108,11 +108,11 @@ func TestFollowUpsRunInOrderAfterTheMerge(t *testing.T) {
 func TestUpdatedAtAndCountValues(t *testing.T) {
 	everywhere(t, func(s *schema) {
 		s.source()
-		b := s.bundle("SELECT id, COUNT(DISTINCT v) AS n, MIN(v) AS v FROM t GROUP BY id",
+		b := s.bundle("SELECT id, COUNT(DISTINCT v) AS n, MIN(v) AS v, SUM(v) AS total FROM t GROUP BY id",
 			pipeline.StreamTask{Warehouse: s.warehouse, Every: never, UpdatedAt: "changed_at", CountValues: true})
 		s.deploy(b)
 		s.refresh(b, "INSERT INTO t VALUES (1, 30), (1, 30), (1, 40)", "DELETE FROM t WHERE v = 10")
-		s.want("SELECT id, n, v, RANK() OVER (ORDER BY changed_at) FROM totals", "1 2 30 2; 2 1 20 1")
+		s.want("SELECT id, n, v, total, RANK() OVER (ORDER BY changed_at) FROM totals", "1 2 30 100 2; 2 1 20 20 1")
 		s.drop(b)
 	})
 }
@@ -130,6 +130,30 @@ func TestDynamicOptionsChangeInPlace(t *testing.T) {
 				s.Fatalf("for %+v\nthe table shows as %+v", want, got)
 			}
 		})
+	})
+}
+
+// Snowflake refuses a reader whose lag is shorter than its source's, even between two statements.
+func TestLagOfAChainRisesAndFalls(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		s.source()
+		for _, lag := range []time.Duration{never, 2 * never, never} {
+			how := pipeline.DynamicTable{Warehouse: s.warehouse, TargetLag: lag}
+			s.deploy(s.chain(sums, how, how))
+			equal(s, "the reader's lag", lookup(s, dynamic.Lookup, "grand").TargetLag, lag)
+		}
+	})
+}
+
+func TestPrivilegesScriptRuns(t *testing.T) {
+	onLocal(t, func(s *schema) {
+		s.source()
+		monitor := &pipeline.Monitor{Integration: "mail", Recipients: []string{"oncall@example.com"}}
+		script, err := s.chain(sums, streamTask.with(s, common{monitor: monitor}), dynamicTable.plain(s)).Privileges("deployer", s.name())
+		s.must(err)
+		s.exec("CREATE ROLE deployer")
+		s.exec(split(s.T, script)...)
+		s.want(readersOf("TABLE t"), "DEPLOYER")
 	})
 }
 

@@ -17,6 +17,14 @@ func TestSourceOfAnotherShapeIsRefused(t *testing.T) {
 	})
 }
 
+func TestSourceInAMissingSchemaIsRefused(t *testing.T) {
+	everywhere(t, func(s *schema) {
+		const missing = "firn_test_missing.t"
+		b := s.compile("totals", "CREATE TABLE "+missing+" (id INT)", "SELECT DISTINCT id FROM "+missing, streamTask.plain(s))
+		s.refuses(b, pipeline.ErrSource)
+	})
+}
+
 func TestReplacedOrSwappedSourceTakesARebuild(t *testing.T) {
 	everywhere(t, func(s *schema) {
 		s.source()
@@ -53,12 +61,7 @@ func TestChainsOfEitherStrategy(t *testing.T) {
 	for _, second := range strategies {
 		t.Run(second.name+"_reads", func(t *testing.T) {
 			bothWays(t, func(s *schema, first strategy) {
-				reader := s.compile("grand", "CREATE TABLE totals (id INT, v INT)", "SELECT COUNT(*) AS n, SUM(v) AS v FROM totals", second.plain(s))
-				chain := func(query string) *pipeline.Bundle {
-					b, err := pipeline.Combine(reader, s.bundle(query, first.plain(s)))
-					s.must(err)
-					return b
-				}
+				chain := func(query string) *pipeline.Bundle { return s.chain(query, first.plain(s), second.plain(s)) }
 				s.deploy(s.bundle(sums, first.plain(s))) // so that the reader comes to a live target
 				s.deploy(chain(sums))
 				s.refresh(chain(sums), "INSERT INTO t VALUES (1, 5), (3, 1)")
@@ -75,9 +78,7 @@ func TestChainsOfEitherStrategy(t *testing.T) {
 
 func TestReaderThatIsBehindItsDynamicSourceVerifies(t *testing.T) {
 	bothWays(t, func(s *schema, how strategy) {
-		first := s.bundle(sums, dynamicTable.plain(s))
-		b, err := pipeline.Combine(first, s.compile("grand", "CREATE TABLE totals (id INT, v INT)", "SELECT SUM(v) AS v FROM totals", how.plain(s)))
-		s.must(err)
+		first, b := s.bundle(sums, dynamicTable.plain(s)), s.chain(sums, dynamicTable.plain(s), how.plain(s))
 		s.deploy(b)
 		s.refresh(b, "INSERT INTO t VALUES (1, 5)")
 		s.refresh(first, "INSERT INTO t VALUES (1, 100)")

@@ -65,13 +65,13 @@ func TestWorkloadsEqualTheirSelects(t *testing.T) {
 	t.Parallel()
 	for _, w := range readWorkloads(t) {
 		t.Run(w.name+"/dynamic", func(t *testing.T) {
-			everywhere(t, func(s *schema) { s.follow(w, dynamicTable, pipeline.AllChanges) })
+			throughDriver(t, func(s *schema) { s.follow(w, dynamicTable, pipeline.AllChanges) })
 		})
 		t.Run(w.name+"/stream", func(t *testing.T) {
-			everywhere(t, func(s *schema) { s.follow(w, streamTask, pipeline.AllChanges) })
+			throughDriver(t, func(s *schema) { s.follow(w, streamTask, pipeline.AllChanges) })
 		})
 		t.Run(w.name+"/append_only", func(t *testing.T) {
-			everywhere(t, func(s *schema) { s.follow(w.insertsOnly(), streamTask, pipeline.AppendOnly) })
+			throughDriver(t, func(s *schema) { s.follow(w.insertsOnly(), streamTask, pipeline.AppendOnly) })
 		})
 	}
 }

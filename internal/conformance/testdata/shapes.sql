@@ -11,3 +11,4 @@ SELECT a.id, COUNT(b.v) AS n FROM t AS a LEFT JOIN t AS b ON a.id = b.id AND b.v
 SELECT id, VARIANCE(v) AS spread, ARRAY_AGG(v) WITHIN GROUP (ORDER BY v) AS list, APPROX_COUNT_DISTINCT(v) AS n FROM t GROUP BY 1;
 SELECT id, BOOLAND_AGG(v > 5) AS every_one, BOOLOR_AGG(v > 15) AS some_one, MAX(v > 5) AS highest FROM t GROUP BY 1;
 SELECT id, AVG(v * 1.0) AS mean, SUM(v * 100.0) / COUNT(*) AS share FROM t GROUP BY 1;
+WITH final AS (SELECT id, MAX(v) AS v FROM t GROUP BY id) SELECT * FROM final WHERE v > 5;
