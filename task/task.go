@@ -21,7 +21,7 @@ import (
 	"github.com/firn/firn/internal/sqltext"
 )
 
-// NeverSuspend, as [Task.SuspendAfterFailures], keeps a failing task running.
+// NeverSuspend is the [Task.SuspendAfterFailures] that keeps a failing task running.
 const NeverSuspend = -1
 
 const maxPredecessors = 100

@@ -36,13 +36,15 @@ var (
 		GROUP BY 1, 2, 3`, fasterBy(5)}
 )
 
-func (s speedup) run(b *bench, ctx context.Context) error {
-	results, err := race{query: s.query, batch: (*orders).recentMix, entries: []entry{byFirn}}.run(ctx, b)
-	if err != nil {
-		return err
-	}
-	b.report.compare(s.title, results[1], "recompute", results[0], s.goal)
-	return nil
+func (s speedup) asCase(name string) benchCase {
+	return benchCase{name: name, run: func(b *bench, ctx context.Context) error {
+		results, err := race{query: s.query, batch: (*orders).recentMix, entries: []entry{byFirn}}.run(ctx, b)
+		if err != nil {
+			return err
+		}
+		b.report.compare(s.title, results[1], "recompute", results[0], s.goal)
+		return nil
+	}}
 }
 
 // handwritten only inserts, since the hand-written MERGE would fail the check otherwise.

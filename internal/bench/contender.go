@@ -156,8 +156,8 @@ func (c *contender) medianOf(first, end int) time.Duration {
 	return median(totals)
 }
 
-func median(times []time.Duration) time.Duration {
-	sorted := slices.Sorted(slices.Values(times))
+func median[T time.Duration | uint64](values []T) T {
+	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 

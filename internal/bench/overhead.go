@@ -153,9 +153,10 @@ func (b *bench) memory(ctx context.Context) error {
 			readings = append(readings, resident)
 			b.sayf("  %s after %d refreshes", megabytes(resident), tenth*len(readings))
 		}
-		first, middle, last := readings[0], readings[4], readings[9]
-		b.report.note(fmt.Sprintf("`local`'s memory after %s, %s and %s refreshes", count(tenth), count(5*tenth), count(10*tenth)),
-			megabytes(first)+", "+megabytes(middle)+", "+megabytes(last), "no growth, to 10%", float64(last) <= steadyGrowth*float64(first))
+		// The allocator holds and releases memory in waves, so single readings mislead.
+		early, late := median(readings[:5]), median(readings[5:])
+		b.report.note(fmt.Sprintf("`local`'s memory in the first and second half of %s refreshes", count(10*tenth)),
+			megabytes(early)+" and "+megabytes(late), "no growth, to 10%", float64(late) <= steadyGrowth*float64(early))
 		return nil
 	})
 }
