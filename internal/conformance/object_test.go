@@ -121,7 +121,7 @@ func TestOnlyReplacingAViewChangesItsCreationTime(t *testing.T) {
 }
 
 func TestEmptyCollationOverridesTheSchemas(t *testing.T) {
-	onAccount(t, func(s *schema) {
+	everywhere(t, func(s *schema) {
 		s.exec("CREATE TABLE t AS SELECT column1 AS k FROM VALUES ('a'), ('A')", "ALTER SCHEMA "+s.name()+" SET DEFAULT_DDL_COLLATION = 'en-ci'",
 			"CREATE TABLE state (k VARCHAR) DEFAULT_DDL_COLLATION = '' AS SELECT k FROM t")
 		s.want("SELECT k FROM state WHERE k = 'a'", "a")
@@ -129,7 +129,7 @@ func TestEmptyCollationOverridesTheSchemas(t *testing.T) {
 }
 
 func TestCollationShowsInAColumnsType(t *testing.T) {
-	onAccount(t, func(s *schema) {
+	everywhere(t, func(s *schema) {
 		s.exec("CREATE TABLE t (k VARCHAR(8) COLLATE 'en-ci')")
 		equal(s, "the columns", s.columns("t"), "K VARCHAR(8) COLLATE 'en-ci'")
 		s.want(`SHOW COLUMNS IN SCHEMA `+s.name()+` ->> SELECT PARSE_JSON("data_type"):collation::VARCHAR FROM $1`, "en-ci")

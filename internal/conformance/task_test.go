@@ -15,11 +15,11 @@ import (
 // never is a schedule that does not fall due during a test.
 const never = 6 * time.Hour
 
-// awaitRun returns the task's newest run in the given state. History may lag behind AWAIT.
-func (s *schema) awaitRun(name string, state task.RunState) (run task.Run) {
+// awaitRun returns the newest run of the task job in the given state. History may lag behind AWAIT.
+func (s *schema) awaitRun(state task.RunState) (run task.Run) {
 	s.Helper()
-	s.eventually(fmt.Sprintf("a run of %s that is %s", name, state), func() bool {
-		runs, err := task.History(s.Context(), s.db, s.qualified(name), task.HistoryOptions{Limit: 10, Within: time.Hour})
+	s.eventually("a run that is "+string(state), func() bool {
+		runs, err := task.History(s.Context(), s.db, s.qualified("job"), task.HistoryOptions{Limit: 10, Within: time.Hour})
 		s.must(err)
 		i := slices.IndexFunc(runs, func(r task.Run) bool { return r.State == state })
 		if i >= 0 {
@@ -52,7 +52,7 @@ func TestAwaitRunsASuspendedTaskToItsEnd(t *testing.T) {
 		s.run(job.ExecuteAndWaitSQL())
 		s.want("SELECT * FROM sink", "3 2")
 		s.want(pending, "")
-		s.awaitRun("job", task.Succeeded)
+		s.awaitRun(task.Succeeded)
 		s.want(`SHOW TASKS IN SCHEMA ->> SELECT "state" FROM $1`, "suspended")
 	})
 }
@@ -69,7 +69,7 @@ func TestFailedRunIsReportedAndConsumesNothing(t *testing.T) {
 		s.run(s.consumer().CreateSQL())
 		s.exec("INSERT INTO t VALUES (3, 0)")
 		s.fails("EXECUTE TASK job AWAIT", "")
-		if run := s.awaitRun("job", task.Failed); run.ErrorMessage == "" {
+		if run := s.awaitRun(task.Failed); run.ErrorMessage == "" {
 			s.Errorf("the run shows as %+v", run)
 		}
 		s.want(pending, "INSERT 3 0")
@@ -112,9 +112,9 @@ func TestHistoryShowsTheComingRun(t *testing.T) {
 		job := s.consumer()
 		s.run(job.CreateSQL())
 		s.run(job.ResumeSQL())
-		s.awaitRun("job", task.Scheduled)
+		s.awaitRun(task.Scheduled)
 		s.run(job.ExecuteAndWaitSQL()) // takes the place of the scheduled run, and the next must follow
-		s.awaitRun("job", task.Scheduled)
+		s.awaitRun(task.Scheduled)
 	})
 }
 
@@ -123,9 +123,9 @@ func TestAwaitFailsBehindARunThatHistoryShows(t *testing.T) {
 		job := task.Task{Name: "job", Warehouse: s.warehouse, Body: "CALL SYSTEM$WAIT(45)"}
 		s.run(job.CreateSQL())
 		s.run(job.ExecuteSQL())
-		s.awaitRun("job", task.Executing)
+		s.awaitRun(task.Executing)
 		s.fails("EXECUTE TASK job AWAIT", "")
-		s.awaitRun("job", task.Executing)
+		s.awaitRun(task.Executing)
 	})
 }
 
@@ -151,7 +151,7 @@ func TestTaskStatements(t *testing.T) {
 			s.Errorf("the altered task shows as %+v", info)
 		}
 		s.run(job.ExecuteSQL())
-		s.awaitRun("job", task.Succeeded)
+		s.awaitRun(task.Succeeded)
 		s.run(job.DropSQL())
 		s.want("SHOW TASKS IN SCHEMA", "")
 	})
@@ -204,7 +204,7 @@ func TestAlertConditionCanReadHistoryAndStreams(t *testing.T) {
 		s.run(job.CreateSQL())
 		s.exec("INSERT INTO t VALUES (3, 0)")
 		s.fails("EXECUTE TASK job AWAIT", "")
-		s.awaitRun("job", task.Failed)
+		s.awaitRun(task.Failed)
 		s.run(alert.Alert{
 			Name: "watch", Every: never, Warehouse: s.warehouse,
 			Condition: fmt.Sprintf(`SELECT 1 FROM TABLE(%s.information_schema.task_history(TASK_NAME => 'JOB', RESULT_LIMIT => 10000))
