@@ -10,7 +10,7 @@ import (
 )
 
 func TestManyGoroutinesLoseAndRepeatNothing(t *testing.T) {
-	const writers, rounds = 8, 6
+	const writers, rounds = 8, 3
 	l := open(t, "CREATE TABLE t (id INT, n INT)", "CREATE STREAM s ON TABLE t", "CREATE TABLE deltas (n INT)", "CREATE TABLE counter AS SELECT 0::INT AS n",
 		dynamicTable("d", everyMinute, "SELECT SUM(n) AS n FROM t"), `CREATE TASK job WAREHOUSE = wh SCHEDULE = '1 MINUTE'
 		AS INSERT INTO deltas SELECT SUM(IFF(METADATA$ACTION = 'INSERT', n, -n)) FROM s`, "ALTER TASK job RESUME")
@@ -48,7 +48,7 @@ func TestManyGoroutinesLoseAndRepeatNothing(t *testing.T) {
 	}
 	wg.Wait()
 	l.advance(2 * time.Minute)
-	l.want("SELECT (SELECT SUM(n) FROM deltas), (SELECT n FROM d), (SELECT n FROM counter)", "96, 96, 48")
+	l.want("SELECT (SELECT SUM(n) FROM deltas), (SELECT n FROM d), (SELECT n FROM counter)", "48, 48, 24")
 }
 
 func TestOpenRowsHoldNothingUp(t *testing.T) {

@@ -105,3 +105,42 @@ func TestProceduresInSQL(t *testing.T) {
 		$$ BEGIN INSERT INTO t VALUES (:id, :v); RETURN (SELECT SUM(id) FROM t); END $$`, "CALL add_row(1, 'a')")
 	l.want("CALL add_row(2, 'b')", "3")
 }
+
+// A table with a stream, or in a transaction, is written another way than a plain one.
+func TestMergeTakesTheFirstClauseThatApplies(t *testing.T) {
+	const merge = "MERGE INTO t USING (SELECT $1 AS n FROM VALUES (0), (1), (2), (3), (4), (5)) m ON id = n "
+	plain, streamed := open(t, createT), openStream(t)
+	for clauses, want := range map[string]string{
+		"WHEN MATCHED AND n = 0 THEN DELETE WHEN MATCHED AND 2 / n = 2 THEN UPDATE SET id = 9 / n":                                               "2, NULL; 9, b",
+		"WHEN MATCHED AND v = 'a' THEN UPDATE SET v = 'x' WHEN MATCHED AND v <> 'c' THEN UPDATE SET id = 7":                                      "0, x; 2, NULL; 7, b",
+		"WHEN NOT MATCHED AND n <> 4 THEN INSERT (id) VALUES (8 / (n - 4))":                                                                      "-8, NULL; 0, a; 1, b; 2, NULL; 8, NULL",
+		"WHEN NOT MATCHED AND n = 3 THEN INSERT VALUES (n, 'x') WHEN MATCHED AND n > 0 THEN DELETE WHEN NOT MATCHED THEN INSERT (id) VALUES (n)": "0, a; 3, x; 4, NULL; 5, NULL",
+	} {
+		for _, l := range []*lab{plain, streamed} {
+			l.exec("INSERT OVERWRITE INTO t VALUES (0, 'a'), (1, 'b'), (2, NULL)", "BEGIN", merge+clauses)
+			l.want(allOfT, want)
+			l.exec("ROLLBACK", merge+clauses)
+			l.want(allOfT, want)
+		}
+	}
+}
+
+func TestSequencesNumberRows(t *testing.T) {
+	l := open(t, "CREATE SEQUENCE ids START WITH 10 INCREMENT BY -2", "CREATE TABLE t (id INT DEFAULT ids.NEXTVAL, v VARCHAR)",
+		"INSERT INTO t SELECT ids.NEXTVAL, 'a' FROM TABLE(GENERATOR(ROWCOUNT => 2))", "CREATE SCHEMA other", "INSERT INTO public.t (v) VALUES ('b')")
+	l.want("SELECT * FROM public.t ORDER BY id", "6, b; 8, a; 10, a")
+	l.want("SELECT public.ids.NEXTVAL", "4")
+	l.exec("DROP SEQUENCE public.ids")
+	l.refuse(badIdentifier, "SELECT public.ids.NEXTVAL")
+}
+
+func TestVariablesBelongToTheirSession(t *testing.T) {
+	const noVariable = 2211
+	l := open(t, "SET (n, first) = (1 + 1, '2026-01-05'::DATE)", "SET label = (SELECT 'a')")
+	l.want("SELECT $label, $first + SEQ4() FROM TABLE(GENERATOR(ROWCOUNT => $N)) WHERE $n = ANY (SELECT 2)", "a, 2026-01-05; a, 2026-01-06")
+	l.session().refuse(noVariable, "SELECT $n")
+	l.refuse(divisionByZero, "SET (n, m) = (5, 1 / 0)")
+	l.want("SELECT $n", "2")
+	l.exec("UNSET n")
+	l.refuse(noVariable, "SELECT $n", "UNSET n")
+}

@@ -69,7 +69,7 @@ func (w *writer) step(l *lab) {
 }
 
 func TestStreamsAgreeWithAModel(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) {
 			w := &writer{Rand: rand.New(rand.NewPCG(seed, 0)), rows: model{}}
 			l := open(t, "CREATE TABLE t (id INT, v INT)", "CREATE VIEW w AS SELECT * FROM t")

@@ -157,3 +157,10 @@ func TestTimeTravelReachesAsFarAsAStreamNeeds(t *testing.T) {
 	l.exec(consume)
 	l.refuse(noHistory, "SELECT v FROM t AT (OFFSET => -60)", "SELECT v FROM t AT (OFFSET => 60)")
 }
+
+func TestAStreamOnAUnionTellsItsBranchesApart(t *testing.T) {
+	l := open(t, createT, "INSERT INTO t VALUES (1, 'a'), (2, 'a')",
+		"CREATE VIEW w AS SELECT * FROM (SELECT 0 AS id, 'z' AS v FROM t WHERE v = 'a' UNION ALL SELECT 0, 'z' FROM t WHERE v = 'b')",
+		"CREATE STREAM s ON VIEW w", "UPDATE t SET v = 'b' WHERE id = 1")
+	l.want(pending, "0, z, DELETE, false; 0, z, INSERT, false")
+}

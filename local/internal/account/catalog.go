@@ -10,7 +10,7 @@ import (
 	"github.com/firn/firn/internal/syntax"
 )
 
-// object is anything with a name: a *container, *table, *view, *stream, *task, *alert or *procedure.
+// object is anything with a name: a *container, *table, *view, *stream, *task, *alert, *sequence or *procedure.
 type object interface {
 	head() *header
 	// release frees what a dropped object held.

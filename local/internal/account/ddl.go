@@ -129,6 +129,8 @@ func (sc *scope) createNamed(st *syntax.CreateNamed) (*Result, error) {
 		return nil, codeExists.compile("Object '%s' already exists.", informationSchema.Stored())
 	case st.Kind == syntax.KindRole || st.Kind == syntax.KindDatabaseRole || st.Kind == syntax.KindWarehouse:
 		return sc.create(st.Kind, st.Create, func(h header) (object, error) { return &h, nil })
+	case st.Kind == syntax.KindSequence:
+		return sc.create(st.Kind, st.Create, sc.newSequence)
 	case st.Kind != syntax.KindSchema && st.Kind != syntax.KindDatabase:
 		return nil, unsupported("CREATE %s; it accepts any name for one", st.Kind)
 	}
@@ -148,7 +150,7 @@ func (sc *scope) existing(kind syntax.Kind, name dialect.Name) (object, error) {
 	case syntax.KindAccount:
 		return sc.root, nil
 	case syntax.KindDatabase, syntax.KindSchema, syntax.KindTable, syntax.KindView, syntax.KindDynamicTable,
-		syntax.KindStream, syntax.KindTask, syntax.KindAlert, syntax.KindProcedure,
+		syntax.KindStream, syntax.KindTask, syntax.KindAlert, syntax.KindProcedure, syntax.KindSequence,
 		syntax.KindRole, syntax.KindDatabaseRole, syntax.KindWarehouse:
 		return find[object](sc, kind, name)
 	default:

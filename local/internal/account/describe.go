@@ -64,7 +64,7 @@ func (c column) typeText() string {
 func (c column) defaultText() string {
 	switch e := c.Default.(type) {
 	case nil:
-		return choose(c.DefaultSQL != "", "IDENTITY", "")
+		return choose(c.identity != nil, "IDENTITY", "")
 	case *syntax.Literal:
 		if e.Kind == syntax.StringLiteral {
 			return dialect.Quote(e.Value)

@@ -47,6 +47,7 @@ var (
 	codeBadTypeChange    = code{2108, "22000"}
 	codeUnknownFunction  = code{2141, "42601"}
 	codeWrongKind        = code{2203, "42601"}
+	codeNoVariable       = code{2211, "02000"}
 	codeNotIncremental   = code{2711, "0A000"}
 	codeLag              = code{2715, "22023"}
 	codeNotInitialized   = code{2741, "55000"}

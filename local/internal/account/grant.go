@@ -28,6 +28,7 @@ var privilegesOn = map[syntax.Kind][]string{
 	syntax.KindTask:         {"MONITOR", "OPERATE", "APPLYBUDGET"},
 	syntax.KindAlert:        {"MONITOR", "OPERATE"},
 	syntax.KindProcedure:    {"USAGE"},
+	syntax.KindSequence:     {"USAGE"},
 }
 
 // securable finds the object of a grant. Warehouses, roles and the like exist by being named.

@@ -2,6 +2,7 @@ package account
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ const (
 	optExtension          = "MAX_DATA_EXTENSION_TIME_IN_DAYS"
 	optFailureLimit       = "SUSPEND_TASK_AFTER_NUM_FAILURES"
 	optFinalize           = "FINALIZE"
+	optIncrement          = "INCREMENT"
 	optInitialRows        = "SHOW_INITIAL_ROWS"
 	optInitialSize        = "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE"
 	optInitialize         = "INITIALIZE"
@@ -41,6 +43,7 @@ const (
 	optRetries            = "TASK_AUTO_RETRY_ATTEMPTS"
 	optSchedule           = "SCHEDULE"
 	optSecure             = "SECURE"
+	optStart              = "START"
 	optStatementTimeout   = "STATEMENT_TIMEOUT_IN_SECONDS"
 	optStrictMerge        = "ERROR_ON_NONDETERMINISTIC_MERGE"
 	optStrictUpdate       = "ERROR_ON_NONDETERMINISTIC_UPDATE"
@@ -79,6 +82,7 @@ var optionRules = map[string]optionRule{
 	optExtension:          {between(0, 90), "14"},
 	optFailureLimit:       {between(0, 1<<31), "10"},
 	optFinalize:           {read: qualifiedName},
+	optIncrement:          {between(math.MinInt64, math.MaxInt64), "1"},
 	optInitialRows:        {boolean, no},
 	optInitialSize:        {warehouseSize, "MEDIUM"},
 	optInitialize:         {oneOf("ON_CREATE", "ON_SCHEDULE"), "ON_CREATE"},
@@ -93,6 +97,7 @@ var optionRules = map[string]optionRule{
 	optRetries:            {between(0, 30), "0"},
 	optSchedule:           {read: textThat(parseSchedule)},
 	optSecure:             {boolean, no},
+	optStart:              {between(math.MinInt64, math.MaxInt64), "1"},
 	optStatementTimeout:   {between(0, 604800), "172800"},
 	optStrictMerge:        {boolean, yes},
 	optStrictUpdate:       {boolean, no},
@@ -128,6 +133,7 @@ var optionRules = map[string]optionRule{
 	"CONFIG":                      {read: anyText},
 	"INITIALIZATION_WAREHOUSE":    {read: identifier},
 	"LOG_LEVEL":                   {oneOf("TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"), "OFF"},
+	"ORDER":                       {boolean, yes},
 	"USE_CACHED_RESULT":           {boolean, yes},
 }
 
@@ -171,6 +177,7 @@ var (
 	fixedAtCreation = map[syntax.Kind][]string{
 		syntax.KindStream:       {optAppendOnly, optInitialRows},
 		syntax.KindDynamicTable: {optRefreshMode, optInitialize},
+		syntax.KindSequence:     {optStart, optIncrement, "ORDER"},
 		syntax.KindWarehouse:    {"INITIALLY_SUSPENDED"},
 	}
 )

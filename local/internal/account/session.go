@@ -21,6 +21,7 @@ type Session struct {
 	warehouse string
 	role      string
 	options   options
+	variables map[string]variable
 	txn       *transaction
 	recent    []*Result // the latest results, newest last
 	temporary []object
@@ -220,6 +221,8 @@ func (sc *scope) dispatch(statement syntax.Statement) (*Result, error) {
 		return done(nil)
 	case *syntax.Use:
 		return done(sc.use(st))
+	case *syntax.SetVariables:
+		return done(sc.setVariables(st))
 	case *syntax.Show:
 		return sc.show(st)
 	case *syntax.ShowGrants:

@@ -15,6 +15,7 @@ var showLayouts = map[syntax.Kind][]dialect.Column{
 	syntax.KindDatabase:  layout("created_on:time name is_default is_current origin owner comment options retention_time kind owner_role_type"),
 	syntax.KindSchema:    layout("created_on:time name is_default is_current database_name owner comment options retention_time owner_role_type"),
 	syntax.KindRole:      layout("created_on:time name owner comment"),
+	syntax.KindSequence:  layout("name database_name schema_name created_on:time owner comment owner_role_type"),
 	syntax.KindWarehouse: layout("name size created_on:time owner comment"),
 	syntax.KindObject: layout(`created_on:time name database_name schema_name kind comment cluster_by rows:number bytes:number owner
 		retention_time owner_role_type is_hybrid is_dynamic is_iceberg`),

@@ -31,13 +31,10 @@ func (sc *scope) viewChanges(f feed, span store.Span) (translate.Relation, error
 	if err != nil {
 		return after, err
 	}
-	half := func(own, other string, inserted bool) string {
-		return fmt.Sprintf("SELECT a.*, %t AS %s, b.%[3]s IS NOT NULL AS %[4]s FROM %[5]s AS a LEFT JOIN %[6]s AS b ON a.%[3]s = b.%[3]s "+
-			"WHERE b.%[3]s IS NULL OR row(%[7]s) IS DISTINCT FROM row(%[8]s)", inserted, store.Inserted, store.RowID, store.IsUpdate,
-			own, other, physicalNames("a.", after.Columns), physicalNames("b.", after.Columns))
-	}
-	after.SQL = fmt.Sprintf("(WITH earlier AS MATERIALIZED %s, later AS MATERIALIZED %s %s UNION ALL %s)",
-		before.SQL, after.SQL, half("later", "earlier", true), half("earlier", "later", false))
+	// A row that is the same on both sides cancels out. An identity that is left twice was updated.
+	after.SQL = fmt.Sprintf("(SELECT %[1]s, %[2]s, bool_or(is_new) AS %[3]s, count(*) OVER (PARTITION BY %[2]s) = 2 AS %[4]s "+
+		"FROM (SELECT *, false AS is_new FROM %[5]s UNION ALL SELECT *, true FROM %[6]s) GROUP BY %[1]s, %[2]s HAVING count(*) = 1)",
+		physicalNames("", after.Columns), store.RowID, store.Inserted, store.IsUpdate, before.SQL, after.SQL)
 	return after, nil
 }
 
@@ -77,6 +74,7 @@ func (sc *scope) trace(f feed, rows func(*table) string) (_ translate.Relation, 
 type tracer struct {
 	rows   func(*table) (string, error) // with store.RowID
 	joins  bool
+	unions int
 	serial int
 }
 
@@ -134,6 +132,7 @@ func (tr *tracer) body(sc *scope, b syntax.QueryBody, named ctes) (syntax.QueryB
 		if b.Op != "UNION" || !b.All {
 			return nil, errUntraceable(b.Op)
 		}
+		tr.unions++
 		union := *b
 		var err error
 		if union.Left, err = tr.body(sc, b.Left, named); err == nil {
@@ -156,13 +155,24 @@ func (tr *tracer) block(sc *scope, block syntax.Select, named ctes) (syntax.Quer
 	if block.From, err = tr.from(sc, block.From, named, &identities); err != nil {
 		return nil, err
 	}
-	tr.serial++ // tells the branches of a union apart
-	var identity syntax.Expr = &syntax.Literal{Kind: syntax.StringLiteral, Value: fmt.Sprint(tr.serial)}
-	for _, name := range identities {
-		identity = &syntax.Binary{Op: syntax.Concat, Left: identity, Right: &syntax.ColumnRef{Name: name}}
-	}
+	identity := tr.identity(identities)
 	block.Items = append(slices.Clip(block.Items), syntax.SelectItem{Expr: identity, Alias: dialect.Exact("METADATA$ROW_ID")})
 	return &block, nil
+}
+
+// identity joins the identities of a block's tables. Where one is enough it stays a number, which is quicker than text.
+func (tr *tracer) identity(parts []dialect.Ident) syntax.Expr {
+	if len(parts) == 1 && tr.unions == 0 {
+		return &syntax.ColumnRef{Name: parts[0]}
+	}
+	text := func(s string) syntax.Expr { return &syntax.Literal{Kind: syntax.StringLiteral, Value: s} }
+	tr.serial++ // tells the branches of a union apart
+	joined := text(fmt.Sprint(tr.serial))
+	for _, name := range parts {
+		joined = &syntax.Binary{Op: syntax.Concat, Left: joined, Right: text(":")}
+		joined = &syntax.Binary{Op: syntax.Concat, Left: joined, Right: &syntax.ColumnRef{Name: name}}
+	}
+	return joined
 }
 
 // untraceable names what keeps a block from being a projection and filter.
@@ -253,7 +263,7 @@ func (tr *tracer) reference(sc *scope, ref *syntax.TableRef, named ctes) (rows t
 	include(&sc.reads.tables, t)
 	chosen, err := tr.rows(t)
 	rows = t.relation("")
-	rows.SQL = fmt.Sprintf("(SELECT %s, ':' || %s AS traced FROM %s)", physicalNames("", rows.Columns), store.RowID, chosen)
-	rows.Columns = append(rows.Columns, translate.Column{Type: textType, Physical: "traced"})
+	rows.SQL = fmt.Sprintf("(SELECT %s, %s::DECIMAL(18,0) AS traced FROM %s)", physicalNames("", rows.Columns), store.RowID, chosen)
+	rows.Columns = append(rows.Columns, translate.Column{Type: dialect.Decimal(18, 0), Physical: "traced"})
 	return rows, err
 }

@@ -272,7 +272,11 @@ func (sc *scope) newColumn(def syntax.ColumnDef) (c column, err error) {
 		identity: def.Identity, collation: def.Collate, comment: def.Comment, masking: def.Masking,
 	}
 	if def.Default != nil {
-		_, err = sc.scalar(def.Default, c.Type)
+		var value translate.Scalar
+		value, err = sc.scalar(def.Default, c.Type)
+		if ref, ok := def.Default.(*syntax.ColumnRef); ok && ref.Name == translate.NextValue {
+			c.DefaultSQL = value.SQL // the sequence that the name means here, whoever inserts
+		}
 	}
 	if def.Identity != nil {
 		if c.Type.Kind != dialect.Number && c.Type.Kind != dialect.Float {

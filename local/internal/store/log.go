@@ -168,8 +168,13 @@ func (t *Table) insertLogged(query string, v Version) string {
 // logRetractions logs the updates and deletes of a stage. An update to equal values leaves no trace.
 func (t *Table) logRetractions(ctx context.Context, st *stage, c *commit) error {
 	log, v := t.log, c.version
-	effective := fmt.Sprintf("(SELECT * FROM %s WHERE op = %d OR (op = %d AND row(%s) IS DISTINCT FROM row(%s)))",
-		st.name, opDelete, opUpdate, t.names("new_"), t.names("old_"))
+	differs := "false"
+	for i, column := range t.columns {
+		if st.assigned[i] {
+			differs += fmt.Sprintf(" OR new_%[1]s IS DISTINCT FROM old_%[1]s", column.Name)
+		}
+	}
+	effective := fmt.Sprintf("(SELECT * FROM %s WHERE op = %d OR (op = %d AND (%s)))", st.name, opDelete, opUpdate, differs)
 	var known int64
 	if len(log.commits) > 0 || log.stale > 0 {
 		var err error

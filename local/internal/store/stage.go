@@ -1,13 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/firn/firn/local/internal/translate"
 )
 
 // What a staged row does.
@@ -31,6 +28,7 @@ func (c Counts) Total() int64 { return c.Inserted + c.Updated + c.Deleted }
 // of the target's columns after the prefix new_, and again after old_.
 type stage struct {
 	name     string
+	rows     int64 // when it was made
 	counts   Counts
 	assigned map[int]bool // the columns that its updates set
 }
@@ -38,8 +36,8 @@ type stage struct {
 // stage runs a query of changes and keeps its rows.
 func (t *Table) stage(ctx context.Context, name, query string) (*stage, error) {
 	st := &stage{name: name, assigned: map[int]bool{}}
-	_, err := t.store.write(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * FROM (%s) AS q (op, loc, %s, %s, %s) WHERE op IS NOT NULL",
-		st.name, query, RowID, t.names("new_"), t.names("old_"))
+	var err error
+	st.rows, err = t.store.write(ctx, "CREATE OR REPLACE TABLE %s (op, loc, %s, %s, %s) AS %s", st.name, RowID, t.names("new_"), t.names("old_"), query)
 	return st, err
 }
 
@@ -87,53 +85,6 @@ func (t *Table) inserting(query string) string {
 // deleting returns the changes that remove some of [Table.located].
 func (t *Table) deleting(located string) string {
 	return fmt.Sprintf("SELECT %d, loc, %s, %s, %s FROM %s", opDelete, RowID, t.nulls(), t.names(""), located)
-}
-
-// effects returns the changes that an UPDATE, DELETE or MERGE makes.
-func (t *Table) effects(txn *Txn, c translate.Change) string {
-	target := c.TargetAlias + "."
-	pick := func(value func(translate.Clause) string, otherwise string) string {
-		var arms strings.Builder
-		for _, clause := range c.Clauses {
-			when := target + "loc IS NOT NULL"
-			if clause.Action == translate.InsertRow {
-				when = target + "loc IS NULL"
-			}
-			if clause.Condition != "" {
-				when += " AND (" + clause.Condition + ")"
-			}
-			fmt.Fprintf(&arms, " WHEN %s THEN %s", when, cmp.Or(value(clause), otherwise))
-		}
-		return "CASE" + arms.String() + " END"
-	}
-	ops := map[translate.Action]int{translate.InsertRow: opInsert, translate.UpdateRow: opUpdate, translate.DeleteRow: opDelete}
-	op := pick(func(clause translate.Clause) string { return fmt.Sprint(ops[clause.Action]) }, "")
-	values := list(t.columns, func(i int, column Column) string {
-		return pick(func(clause translate.Clause) string { return valueOf(clause, i) }, target+column.Name)
-	})
-	return fmt.Sprintf("SELECT %s, %sloc, %[2]s%s, %s, %s FROM %s", op, target, RowID, values, t.names(target), t.matches(txn, c))
-}
-
-// matches returns the FROM and WHERE that pair target rows with source rows.
-func (t *Table) matches(txn *Txn, c translate.Change) string {
-	target := t.located(txn) + " AS " + c.TargetAlias
-	if c.Source == "" {
-		return target + " WHERE " + c.On
-	}
-	for _, clause := range c.Clauses {
-		if clause.Action == translate.InsertRow {
-			return c.Source + " LEFT JOIN " + target + " ON " + c.On
-		}
-	}
-	return c.Source + ", " + target + " WHERE " + c.On
-}
-
-// valueOf returns what a clause writes to column i, or nothing.
-func valueOf(clause translate.Clause, i int) string {
-	if i >= len(clause.Values) {
-		return ""
-	}
-	return clause.Values[i]
 }
 
 // apply makes a stage's changes, inside a DuckDB transaction.

@@ -116,7 +116,7 @@ func (s *Store) write(ctx context.Context, format string, args ...any) (n int64,
 func (s *Store) Sequence(ctx context.Context, start, step int64) (string, error) {
 	name := s.newName("sequence")
 	err := s.run(ctx, "CREATE SEQUENCE %s START 0 MINVALUE 0", name)
-	return fmt.Sprintf("(%d + %d * nextval('%s'))", start, step, name), err
+	return fmt.Sprintf("(%d + (%d) * nextval('%s'))", start, step, name), err
 }
 
 // list renders each of items and joins them with commas.

@@ -62,7 +62,7 @@ func (t *Table) Overwrite(ctx context.Context, w Write, query string) (int64, er
 	if query != "" {
 		changes += " UNION ALL " + t.inserting(query)
 	}
-	counts, err := t.change(ctx, w, changes, nil, nil)
+	counts, err := t.change(ctx, w, plan{changes: changes})
 	return counts.Inserted, err
 }
 
@@ -81,11 +81,11 @@ func (t *Table) Converge(ctx context.Context, query string, v Version) error {
 	for _, c := range t.columns {
 		same = append(same, "o."+c.Name+" IS NOT DISTINCT FROM n."+c.Name)
 	}
-	changes := fmt.Sprintf("SELECT CASE WHEN o.nth IS NULL THEN %d WHEN n.nth IS NULL THEN %d END, o.loc, o.%s, %s, %s "+
-		"FROM (%s FROM %s) AS o FULL JOIN (%[6]s FROM (%[8]s) AS q (%[9]s)) AS n ON %[10]s",
+	changes := fmt.Sprintf("SELECT CASE WHEN o.nth IS NULL THEN %d ELSE %d END, o.loc, o.%s, %s, %s "+
+		"FROM (%s FROM %s) AS o FULL JOIN (%[6]s FROM (%[8]s) AS q (%[9]s)) AS n ON %[10]s WHERE o.nth IS NULL OR n.nth IS NULL",
 		opInsert, opDelete, RowID, t.names("n."), t.names("o."), numbered, t.located(nil), query, t.names(""),
 		strings.Join(same, " AND "))
-	_, err := t.change(ctx, Write{Version: v}, changes, nil, nil)
+	_, err := t.change(ctx, Write{Version: v}, plan{changes: changes})
 	return err
 }
 
@@ -106,40 +106,61 @@ func (t *Table) Modify(ctx context.Context, w Write, m Modification) (Counts, er
 	}
 	if t.direct(w) && (m.Source == "" || m.Merge && !m.Itemize) {
 		counts, err := t.modifyDirectly(ctx, w.Version, m)
-		// DuckDB refuses every repeated match, and Snowflake only some: the staged way tells them apart.
-		if err == nil || !strings.Contains(err.Error(), "same target row more than once") {
+		// DuckDB's MERGE fails where Snowflake's does not: on any repeated match, and on
+		// a value of a clause that does not apply. The staged way has the last word.
+		if err == nil || !m.Merge || ctx.Err() != nil {
 			return counts, err
 		}
 	}
-	assigned := map[int]bool{}
+	p := plan{changes: t.effects(w.Txn, m.Change), assigned: map[int]bool{}, mayRepeat: m.Source != "", strict: m.Strict}
 	for _, clause := range m.Clauses {
 		for i, value := range clause.Values {
 			if value != "" && clause.Action == translate.UpdateRow {
-				assigned[i] = true
+				p.assigned[i] = true
 			}
 		}
 	}
-	var settle func(context.Context, *stage) error
-	if m.Source != "" {
-		settle = func(ctx context.Context, st *stage) error { return t.store.settle(ctx, st, m.Strict) }
+	if !p.mayRepeat {
+		p.only = m.Clauses[0].Action
 	}
-	return t.change(ctx, w, t.effects(w.Txn, m.Change), assigned, settle)
+	return t.change(ctx, w, p)
 }
 
-// change stages a query of changes, then applies them or hands them to the transaction.
-// If they may name a target row twice, settle deals with that.
-func (t *Table) change(ctx context.Context, w Write, changes string, assigned map[int]bool, settle func(context.Context, *stage) error) (Counts, error) {
-	st, err := t.stage(ctx, "stage", changes) // always one name, so that the statements that follow repeat
+// plan is a query of changes in the form of a [stage], with what is known of them.
+type plan struct {
+	changes   string
+	assigned  map[int]bool
+	only      translate.Action // set if all are updates, or all deletes
+	mayRepeat bool             // several may name one target row
+	strict    bool
+}
+
+// tally fills st.counts, leaving one change for each target row.
+func (s *Store) tally(ctx context.Context, st *stage, p plan) error {
+	switch {
+	case st.rows == 0:
+	case p.only == translate.UpdateRow:
+		st.counts.Updated = st.rows
+	case p.only == translate.DeleteRow:
+		st.counts.Deleted = st.rows
+	default:
+		if repeats, err := s.count(ctx, st, p.mayRepeat); err != nil || repeats == 0 {
+			return err
+		}
+		return s.settle(ctx, st, p.strict)
+	}
+	return nil
+}
+
+// change stages changes, then applies them or hands them to the transaction.
+func (t *Table) change(ctx context.Context, w Write, p plan) (Counts, error) {
+	st, err := t.stage(ctx, "stage", p.changes) // always one name, so that the statements that follow repeat
 	if err != nil {
 		return Counts{}, err
 	}
 	defer t.store.discard(st.name)
-	st.assigned = assigned
-	repeats, err := t.store.count(ctx, st, settle != nil)
-	if err == nil && repeats > 0 {
-		err = settle(ctx, st)
-	}
-	if err != nil || st.counts.Total() == 0 {
+	st.assigned = p.assigned
+	if err := t.store.tally(ctx, st, p); err != nil || st.counts.Total() == 0 {
 		return Counts{}, err
 	}
 	if w.Txn != nil {

@@ -28,6 +28,10 @@ type Env interface {
 	Function(*syntax.Call) (Scalar, bool, error)
 	// Bind returns a placeholder's value: nil, or one of database/sql's types.
 	Bind(*syntax.Bind) (driver.Value, error)
+	// Variable returns a session variable's value, as [Decode] gave it, and its type.
+	Variable(*syntax.Variable) (driver.Value, dialect.Type, error)
+	// Sequence returns the SQL of a BIGINT that draws from a sequence, or false if none has the name.
+	Sequence(dialect.Name) (string, bool)
 }
 
 // Session holds what expressions depend on besides their operands.
@@ -63,8 +67,8 @@ type Column struct {
 	Physical string // its name in DuckDB, as SQL; a query's are c1, c2 and so on
 	Hidden   bool   // can be named, but is not part of *
 
-	// An insert that leaves the column out gives it Default, or else
-	// DefaultSQL, a DuckDB expression of the storage type, or else NULL.
+	// An insert that leaves the column out gives it DefaultSQL, a DuckDB
+	// expression of the storage type, or else Default, or else NULL.
 	Default    syntax.Expr
 	DefaultSQL string
 }

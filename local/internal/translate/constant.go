@@ -132,13 +132,18 @@ func timeConstant(at time.Time, typ dialect.Type) value {
 // database/sql's types, int, and so whatever [Decode] returns.
 func Constant(given driver.Value, typ dialect.Type) (Scalar, error) {
 	t := &translator{session: Session{Zone: time.UTC}}
+	v := t.typedConstant(given, typ)
+	return Scalar{SQL: v.sql, Type: typ}, t.err
+}
+
+func (t *translator) typedConstant(given driver.Value, typ dialect.Type) value {
 	var v value
 	if at, isTime := given.(time.Time); isTime && isTemporal(typ.Kind) {
 		v = timeConstant(at, typ)
 	} else if v = t.goConstant(given); isJSON(typ.Kind) && v.typ.Kind == dialect.Varchar {
 		v = build(typ, "sf_parse_json(%s)", v)
 	}
-	return Scalar{SQL: t.cast(v, typ).sql, Type: typ}, t.err
+	return t.cast(v, typ)
 }
 
 // Decode turns what DuckDB's driver gives for a stored value into what

@@ -127,10 +127,10 @@ func (t *translator) listed(target Relation, names []dialect.Ident) []int {
 
 func (t *translator) defaultOf(c Column) value {
 	switch {
-	case c.Default != nil:
-		return t.assign(t.expr(&scope{clause: "a default"}, c.Default), c.Type)
 	case c.DefaultSQL != "":
 		return stored(c.Type, "(%s)", c.DefaultSQL)
+	case c.Default != nil:
+		return t.assign(t.expr(&scope{clause: "a default"}, c.Default), c.Type)
 	}
 	return nullOf(c.Type)
 }

@@ -55,6 +55,10 @@ func (t *translator) node(sc *scope, e syntax.Expr) value {
 		return t.literal(e)
 	case *syntax.Bind:
 		return t.bind(e)
+	case *syntax.Variable:
+		given, typ, err := t.env.Variable(e)
+		t.ok(err)
+		return t.typedConstant(given, typ)
 	case *syntax.ColumnRef:
 		return t.column(sc, e)
 	case *syntax.ColumnNumber:

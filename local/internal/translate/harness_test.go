@@ -62,6 +62,12 @@ func (d *database) Function(*syntax.Call) (translate.Scalar, bool, error) {
 
 func (d *database) Bind(b *syntax.Bind) (driver.Value, error) { return d.binds[b.Number-1], nil }
 
+func (d *database) Variable(*syntax.Variable) (driver.Value, dialect.Type, error) {
+	return nil, dialect.Type{}, errors.New("no such variable")
+}
+
+func (d *database) Sequence(dialect.Name) (string, bool) { return "", false }
+
 func (d *database) translate(query string) (translate.Relation, error) {
 	q, err := syntax.ParseQuery(query)
 	if err != nil {

@@ -77,6 +77,9 @@ func (t *translator) find(columns []binding, table dialect.Name, name dialect.Id
 	return i
 }
 
+// NextValue is what follows a sequence's name to draw from it.
+var NextValue = dialect.Exact("NEXTVAL")
+
 // column resolves a name: a source's column first, then a select alias, and
 // then the same in each enclosing query.
 func (t *translator) column(sc *scope, ref *syntax.ColumnRef) value {
@@ -97,6 +100,11 @@ func (t *translator) column(sc *scope, ref *syntax.ColumnRef) value {
 			return t.fail(ambiguousName, "ambiguous column name '%s'", ref.Name.Stored())
 		}
 		return t.item(sc, alias)
+	}
+	if ref.Name == NextValue && !ref.Table.IsZero() {
+		if draw, found := t.env.Sequence(ref.Table); found {
+			return stored(hashType, "%s", draw)
+		}
 	}
 	return t.fail(badIdentifier, "error line %d at position %d\ninvalid identifier '%s'",
 		ref.Line, ref.Column-1, qualified(ref.Table, ref.Name))
