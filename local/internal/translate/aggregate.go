@@ -35,23 +35,25 @@ var aggregateFunctions = map[string]function{
 	"BOOLXOR_AGG": aggregateOf(1, 1, func(c *call) value {
 		return build(booleanType, "(%s = 1)", c.exactSum(c.coerce(c.args[0], booleanType).sql+"::INTEGER"))
 	}),
-	"STDDEV STDDEV_SAMP":              converting(floatType, "stddev_samp", 1),
-	"STDDEV_POP":                      converting(floatType, "stddev_pop", 1),
-	"COVAR_SAMP":                      converting(floatType, "covar_samp", 2),
-	"COVAR_POP":                       converting(floatType, "covar_pop", 2),
-	"CORR":                            converting(floatType, "corr", 2),
-	"REGR_SLOPE":                      converting(floatType, "regr_slope", 2),
-	"REGR_INTERCEPT":                  converting(floatType, "regr_intercept", 2),
-	"REGR_R2":                         converting(floatType, "regr_r2", 2),
-	"REGR_AVGX":                       converting(floatType, "regr_avgx", 2),
-	"REGR_AVGY":                       converting(floatType, "regr_avgy", 2),
-	"REGR_COUNT":                      aggregateOf(2, 2, (*call).count),
-	"SKEW":                            converting(floatType, "skewness", 1),
-	"KURTOSIS":                        converting(floatType, "kurtosis", 1),
-	"BITAND_AGG":                      bitwise("bit_and"),
-	"BITOR_AGG":                       bitwise("bit_or"),
-	"BITXOR_AGG":                      bitwise("bit_xor"),
-	"APPROX_PERCENTILE":               converting(floatType, "quantile_cont", 2),
+	"STDDEV STDDEV_SAMP": converting(floatType, "stddev_samp", 1),
+	"STDDEV_POP":         converting(floatType, "stddev_pop", 1),
+	"COVAR_SAMP":         converting(floatType, "covar_samp", 2),
+	"COVAR_POP":          converting(floatType, "covar_pop", 2),
+	"CORR":               converting(floatType, "corr", 2),
+	"REGR_SLOPE":         converting(floatType, "regr_slope", 2),
+	"REGR_INTERCEPT":     converting(floatType, "regr_intercept", 2),
+	"REGR_R2":            converting(floatType, "regr_r2", 2),
+	"REGR_AVGX":          converting(floatType, "regr_avgx", 2),
+	"REGR_AVGY":          converting(floatType, "regr_avgy", 2),
+	"REGR_COUNT":         aggregateOf(2, 2, (*call).count),
+	"SKEW":               converting(floatType, "skewness", 1),
+	"KURTOSIS":           converting(floatType, "kurtosis", 1),
+	"BITAND_AGG":         bitwise("bit_and"),
+	"BITOR_AGG":          bitwise("bit_or"),
+	"BITXOR_AGG":         bitwise("bit_xor"),
+	"APPROX_PERCENTILE": aggregateOf(2, 2, func(c *call) value {
+		return build(floatType, "%s", c.apply("quantile_cont", c.coerce(c.args[0], floatType).sql+", "+c.share(c.args[1]).sql))
+	}),
 	"VARIANCE VARIANCE_SAMP VAR_SAMP": aggregateOf(1, 1, func(c *call) value { return c.variance("var_samp") }),
 	"VARIANCE_POP VAR_POP":            aggregateOf(1, 1, func(c *call) value { return c.variance("var_pop") }),
 	"MEDIAN":                          aggregateOf(1, 1, (*call).median),
@@ -183,13 +185,19 @@ func (c *call) median() value {
 		c.apply("quantile_disc", v.sql+", 0.5"), v.typ.Scale, c.apply("quantile_disc", "- "+v.sql+", 0.5"))
 }
 
+// share checks the argument that says which percentile is wanted.
+func (c *call) share(v value) value {
+	v = c.numeric(v)
+	if p, _, ok := parseDecimal(v.text); !ok || p.Sign() < 0 || p.Num().Cmp(p.Denom()) > 0 {
+		return c.fail(badArgument, "the percentile must be a constant from 0 to 1")
+	}
+	return v
+}
+
 func (c *call) percentile(continuous bool) value {
-	at := c.numeric(c.args[0])
+	at := c.share(c.args[0])
 	if len(c.within) != 1 {
 		return c.fail(badStatement, "function %s needs WITHIN GROUP with one key", c.name)
-	}
-	if p, _, ok := parseDecimal(at.text); !ok || p.Sign() < 0 || p.Num().Cmp(p.Denom()) > 0 {
-		return c.fail(badArgument, "the percentile must be a constant from 0 to 1")
 	}
 	v, direction := c.numeric(c.within[0]), "ASC"
 	if c.node.WithinGroup[0].Desc {
