@@ -12,9 +12,14 @@ import (
 	"github.com/firn/firn/internal/fault"
 )
 
-// breakEvenShare is the share of a table's rows, changed between two refreshes,
-// from which recomputing is faster than merging. See docs/performance.md.
-const breakEvenShare = 0.10
+// The shares of a table's rows, changed between two refreshes, from which
+// recomputing is faster than merging. The benchmark in docs/performance.md checks both.
+const (
+	// breakEvenShare is for changes that lie together in time, and so touch few groups.
+	breakEvenShare = 0.40
+	// scatteredBreakEvenShare is for updates all over the table.
+	scatteredBreakEvenShare = 0.05
+)
 
 const (
 	// smallTeam is the largest team that is better off with nothing to operate.
@@ -59,7 +64,8 @@ type Recommendation struct {
 	// Ratio is how many rows a full recompute reads for each of those: 500 means
 	// 1 in 500. It is zero if nothing changes.
 	Ratio float64
-	// IncrementalPays is false when so much changes that recomputing is likely faster.
+	// IncrementalPays is false when so much changes that recomputing is likely faster,
+	// wherever in the table the changes fall.
 	IncrementalPays bool
 }
 
@@ -158,21 +164,34 @@ func (a Answers) dynamicTable(lag time.Duration, r Recommendation) (DynamicTable
 		reasons = append(reasons, "A small team has no stream or task to look after.")
 	}
 	reasons = append(reasons, a.costReason(r))
-	if !r.IncrementalPays {
+	switch {
+	case !r.IncrementalPays:
 		table.RefreshMode = RefreshFull
 		reasons = append(reasons, "The refresh mode is therefore FULL. Such a table cannot feed a stream.")
+	case a.isCloseCall(r):
+		table.RefreshMode = RefreshAdaptive
+		reasons = append(reasons, "The refresh mode is therefore ADAPTIVE, which lets Snowflake recompute when that is cheaper.")
 	}
 	return table, reasons
 }
 
 func (a Answers) hasSmallTeam() bool { return 0 < a.TeamSize && a.TeamSize <= smallTeam }
 
+// isCloseCall reports whether incremental refresh pays for some patterns of change only.
+func (a Answers) isCloseCall(r Recommendation) bool {
+	return r.IncrementalPays && float64(r.ChangedRows) >= scatteredBreakEvenShare*float64(a.Rows)
+}
+
 func (a Answers) costReason(r Recommendation) string {
+	reads := fmt.Sprintf("A refresh reads about %d changed rows instead of all %d: 1 in %.0f.", r.ChangedRows, a.Rows, r.Ratio)
 	switch {
 	case r.ChangedRows == 0:
 		return "While nothing changes, a refresh reads no rows and starts no warehouse."
+	case a.isCloseCall(r):
+		return reads + fmt.Sprintf(" That pays if the changes lie together, as new rows do. Against updates all over the table, recomputing wins from about %.0f%%.",
+			100*scatteredBreakEvenShare)
 	case r.IncrementalPays:
-		return fmt.Sprintf("A refresh reads about %d changed rows instead of all %d: 1 in %.0f.", r.ChangedRows, a.Rows, r.Ratio)
+		return reads
 	}
 	return fmt.Sprintf("Incremental refresh does not pay: %.0f%% of the rows change between refreshes, and recomputing wins from about %.0f%%.",
 		100/r.Ratio, 100*breakEvenShare)

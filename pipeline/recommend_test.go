@@ -15,6 +15,7 @@ func TestRecommend(t *testing.T) {
 	call := []FollowUp{{Name: "notify", SQL: "CALL notify()"}}
 	hourlyTable := DynamicTable{Warehouse: "wh", TargetLag: time.Hour}
 	hourlyTask := StreamTask{Warehouse: "wh", Every: time.Hour}
+	adaptiveTable := DynamicTable{Warehouse: "wh", TargetLag: time.Hour, RefreshMode: RefreshAdaptive}
 	fullTable := DynamicTable{Warehouse: "wh", TargetLag: time.Hour, RefreshMode: RefreshFull}
 	p, err := New("totals").From("t").Measures(CountRows().As("n")).Build()
 	if err != nil {
@@ -25,20 +26,22 @@ func TestRecommend(t *testing.T) {
 		want   Strategy
 		reason string
 	}{
-		"plain SQL":             {func(*Answers) {}, hourlyTable, "20000 changed rows instead of all 10000000: 1 in 500"},
-		"small team":            {func(a *Answers) { a.TeamSize = 1 }, hourlyTable, "small team"},
-		"large team":            {func(a *Answers) { a.TeamSize = 40 }, hourlyTable, "Plain SELECT"},
-		"calls":                 {func(a *Answers) { a.NeedsCalls = true }, hourlyTask, "cannot call a procedure"},
-		"known calls":           {func(a *Answers) { a.Then = call }, StreamTask{Warehouse: "wh", Every: time.Hour, Then: call}, "Then"},
-		"control":               {func(a *Answers) { a.NeedsMergeControl = true }, hourlyTask, "times that you choose"},
-		"a need beats the team": {func(a *Answers) { a.NeedsCalls, a.TeamSize = true, 1 }, hourlyTask, "Monitor"},
-		"lag under a minute":    {func(a *Answers) { a.Lag = 30500 * time.Millisecond }, StreamTask{Warehouse: "wh", Every: 30 * time.Second}, "a minute at least"},
-		"lag of a month":        {func(a *Answers) { a.Lag = 720 * time.Hour }, DynamicTable{Warehouse: "wh", TargetLag: 24 * time.Hour}, "retention"},
-		"no changes":            {func(a *Answers) { a.ChangesPerHour = 0 }, hourlyTable, "reads no rows"},
-		"just below break-even": {func(a *Answers) { a.ChangesPerHour = breakEvenShare*rows - 1 }, hourlyTable, "1 in"},
-		"just above break-even": {func(a *Answers) { a.ChangesPerHour = breakEvenShare*rows + 1 }, fullTable, "does not pay"},
-		"absurd churn":          {func(a *Answers) { a.ChangesPerHour = math.MaxInt64 }, fullTable, "does not pay"},
-		"churn and calls":       {func(a *Answers) { a.ChangesPerHour, a.NeedsCalls = rows, true }, hourlyTask, "does not pay: 100% of the rows"},
+		"plain SQL":              {func(*Answers) {}, hourlyTable, "20000 changed rows instead of all 10000000: 1 in 500"},
+		"small team":             {func(a *Answers) { a.TeamSize = 1 }, hourlyTable, "small team"},
+		"large team":             {func(a *Answers) { a.TeamSize = 40 }, hourlyTable, "Plain SELECT"},
+		"calls":                  {func(a *Answers) { a.NeedsCalls = true }, hourlyTask, "cannot call a procedure"},
+		"known calls":            {func(a *Answers) { a.Then = call }, StreamTask{Warehouse: "wh", Every: time.Hour, Then: call}, "Then"},
+		"control":                {func(a *Answers) { a.NeedsMergeControl = true }, hourlyTask, "times that you choose"},
+		"a need beats the team":  {func(a *Answers) { a.NeedsCalls, a.TeamSize = true, 1 }, hourlyTask, "Monitor"},
+		"lag under a minute":     {func(a *Answers) { a.Lag = 30500 * time.Millisecond }, StreamTask{Warehouse: "wh", Every: 30 * time.Second}, "a minute at least"},
+		"lag of a month":         {func(a *Answers) { a.Lag = 720 * time.Hour }, DynamicTable{Warehouse: "wh", TargetLag: 24 * time.Hour}, "retention"},
+		"no changes":             {func(a *Answers) { a.ChangesPerHour = 0 }, hourlyTable, "reads no rows"},
+		"just below break-even":  {func(a *Answers) { a.ChangesPerHour = breakEvenShare*rows - 1 }, adaptiveTable, "pays if the changes lie together"},
+		"pays however scattered": {func(a *Answers) { a.ChangesPerHour = scatteredBreakEvenShare*rows - 1 }, hourlyTable, "1 in"},
+		"pays unless scattered":  {func(a *Answers) { a.ChangesPerHour = scatteredBreakEvenShare*rows + 1 }, adaptiveTable, "ADAPTIVE"},
+		"just above break-even":  {func(a *Answers) { a.ChangesPerHour = breakEvenShare*rows + 1 }, fullTable, "does not pay"},
+		"absurd churn":           {func(a *Answers) { a.ChangesPerHour = math.MaxInt64 }, fullTable, "does not pay"},
+		"churn and calls":        {func(a *Answers) { a.ChangesPerHour, a.NeedsCalls = rows, true }, hourlyTask, "does not pay: 100% of the rows"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := Answers{Rows: rows, ChangesPerHour: 20_000, Lag: time.Hour, Warehouse: "wh"}

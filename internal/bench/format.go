@@ -15,14 +15,15 @@ func count(n int) string {
 	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
 }
 
-// duration writes milliseconds, to two digits at least.
-func duration(d time.Duration) string {
-	ms := float64(d) / float64(time.Millisecond)
-	if ms < 9.95 {
-		return fmt.Sprintf("%.2g ms", ms)
+// twoDigits rounds to a whole number, unless that would leave fewer than two digits.
+func twoDigits(x float64) string {
+	if x < 9.95 {
+		return fmt.Sprintf("%.2g", x)
 	}
-	return count(int(ms+0.5)) + " ms"
+	return count(int(x + 0.5))
 }
+
+func duration(d time.Duration) string { return twoDigits(d.Seconds()*1000) + " ms" }
 
 func durations(times []time.Duration) string {
 	texts := make([]string, len(times))
@@ -32,6 +33,6 @@ func durations(times []time.Duration) string {
 	return strings.Join(texts, " + ")
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.2g%%", 100*share) }
+func percent(share float64) string { return twoDigits(100*share) + "%" }
 
 func megabytes(bytes uint64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }

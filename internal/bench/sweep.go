@@ -10,10 +10,10 @@ import (
 	"github.com/firn/firn/pipeline"
 )
 
-var shares = []float64{0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.5}
+var shares = []float64{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1}
 
 const (
-	// sweepRounds is fewer than the other cases have, since a round changes up to half the table.
+	// sweepRounds is fewer than the other cases have, since a round changes up to the whole table.
 	sweepRounds = 3
 	// agreement is how far apart Recommend's break-even and the measured one may be, as a factor.
 	agreement = 1.5
@@ -30,15 +30,19 @@ type point struct {
 	refresh, recompute time.Duration
 }
 
+// Recommend's advice for a dynamic table turns away from INCREMENTAL where scattered
+// updates break even, and to FULL where all changes do.
+var sweeps = []struct {
+	name    string
+	batch   batch
+	advises func(pipeline.RefreshMode) bool
+}{
+	{"Changes in time order", (*orders).rolling, func(m pipeline.RefreshMode) bool { return m == pipeline.RefreshFull }},
+	{"Scattered updates", (*orders).scattered, func(m pipeline.RefreshMode) bool { return m != pipeline.RefreshIncremental }},
+}
+
 func (b *bench) sweep(ctx context.Context) error {
-	var all []series
-	for _, kind := range []struct {
-		name  string
-		batch batch
-	}{
-		{"Inserts, updates and deletes", (*orders).rolling},
-		{"Scattered updates", (*orders).scattered},
-	} {
+	for _, kind := range sweeps {
 		s := series{name: kind.name}
 		err := race{query: dailyRevenue, entries: []entry{byFirn}}.with(ctx, b, false, func(f *field) error {
 			for _, share := range shares {
@@ -53,19 +57,13 @@ func (b *bench) sweep(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		all = append(all, s)
+		advised := advisedBreakEven(kind.advises)
+		measured, found := s.breakEven()
+		b.report.sweep = append(b.report.sweep, s)
+		b.report.note(s.name+": share of the rows from which recompute wins", s.breakEvenText(),
+			fmt.Sprintf("within %gx of `Recommend`'s %s", agreement, percent(advised)),
+			found && max(measured/advised, advised/measured) <= agreement)
 	}
-	b.report.sweep = all
-
-	advised, err := advisedBreakEven()
-	if err != nil {
-		return err
-	}
-	measured, found := all[0].breakEven()
-	b.report.note("Share of rows changed from which recompute wins",
-		fmt.Sprintf("%s; %s for scattered updates", all[0].breakEvenText(), all[1].breakEvenText()),
-		fmt.Sprintf("within %gx of `Recommend`'s %s", agreement, percent(advised)),
-		found && max(measured/advised, advised/measured) <= agreement)
 	return nil
 }
 
@@ -97,13 +95,13 @@ func (s series) breakEvenText() string {
 	}
 }
 
-// advisedBreakEven finds the share from which Recommend says that incremental refresh does not pay.
-func advisedBreakEven() (share float64, err error) {
+// advisedBreakEven finds the least share of changed rows at which Recommend advises such a mode.
+func advisedBreakEven(advises func(pipeline.RefreshMode) bool) float64 {
 	const rows = 1_000_000
 	changes := sort.Search(rows, func(changes int) bool {
-		var advice pipeline.Recommendation
-		advice, err = pipeline.Recommend(pipeline.Answers{Rows: rows, ChangesPerHour: int64(changes), Lag: time.Hour, Warehouse: "wh"})
-		return !advice.IncrementalPays
+		advice, _ := pipeline.Recommend(pipeline.Answers{Rows: rows, ChangesPerHour: int64(changes), Lag: time.Hour, Warehouse: "wh"})
+		table, ok := advice.Strategy.(pipeline.DynamicTable)
+		return ok && advises(table.RefreshMode)
 	})
-	return float64(changes) / rows, err
+	return float64(changes) / rows
 }
