@@ -43,6 +43,7 @@ func TestAlteringColumnsKeepsRowsAndPendingChanges(t *testing.T) {
 	l.want(pending, "1, 5, INSERT, false; 2, 1000, INSERT, false")
 	l.refuse(2108, "ALTER TABLE t ALTER COLUMN v SET DATA TYPE VARCHAR")
 	l.refuse(badIdentifier, "ALTER TABLE t DROP COLUMN spare")
+	l.refuse(2026, "ALTER TABLE t ADD COLUMN m INT DEFAULT (SELECT 1)")
 }
 
 func TestAFailedReplaceLeavesTheOldTable(t *testing.T) {

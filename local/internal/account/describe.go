@@ -70,6 +70,8 @@ func (c column) defaultText() string {
 			return dialect.Quote(e.Value)
 		}
 		return e.Value
+	case *syntax.ColumnRef: // a sequence
+		return displayName(e.Table) + "." + display(e.Name)
 	case *syntax.Call:
 		if len(e.Args) == 0 {
 			return functionName(e) + "()"

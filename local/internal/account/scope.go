@@ -249,11 +249,11 @@ func evaluate[T scanned](sc *scope, e syntax.Expr, t dialect.Type) (T, error) {
 	return typed, err
 }
 
-// physicalNames lists the columns' names in DuckDB, each after prefix.
-func physicalNames(prefix string, columns []translate.Column) string {
+// physicalNames lists the columns' names in DuckDB.
+func physicalNames(columns []translate.Column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = prefix + c.Physical
+		names[i] = c.Physical
 	}
 	return strings.Join(names, ", ")
 }

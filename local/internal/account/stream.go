@@ -296,7 +296,7 @@ var metadataColumns = []translate.Column{
 // withMetadata gives changes the three columns that Snowflake adds.
 func withMetadata(rows translate.Relation) translate.Relation {
 	rows.SQL = fmt.Sprintf("(SELECT %s, CASE WHEN %s THEN 'INSERT' ELSE 'DELETE' END AS action_name, %s, sha1(%s::VARCHAR) AS row_hash FROM %s)",
-		physicalNames("", rows.Columns), store.Inserted, store.IsUpdate, store.RowID, rows.SQL)
+		physicalNames(rows.Columns), store.Inserted, store.IsUpdate, store.RowID, rows.SQL)
 	rows.Columns = slices.Concat(rows.Columns, metadataColumns)
 	return rows
 }

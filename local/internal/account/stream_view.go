@@ -34,7 +34,7 @@ func (sc *scope) viewChanges(f feed, span store.Span) (translate.Relation, error
 	// A row that is the same on both sides cancels out. An identity that is left twice was updated.
 	after.SQL = fmt.Sprintf("(SELECT %[1]s, %[2]s, bool_or(is_new) AS %[3]s, count(*) OVER (PARTITION BY %[2]s) = 2 AS %[4]s "+
 		"FROM (SELECT *, false AS is_new FROM %[5]s UNION ALL SELECT *, true FROM %[6]s) GROUP BY %[1]s, %[2]s HAVING count(*) = 1)",
-		physicalNames("", after.Columns), store.RowID, store.Inserted, store.IsUpdate, before.SQL, after.SQL)
+		physicalNames(after.Columns), store.RowID, store.Inserted, store.IsUpdate, before.SQL, after.SQL)
 	return after, nil
 }
 
@@ -64,7 +64,7 @@ func (sc *scope) trace(f feed, rows func(*table) string) (_ translate.Relation, 
 	last := len(traced.Columns) - 1
 	identity := traced.Columns[last].Physical
 	traced.Columns = traced.Columns[:last]
-	traced.SQL = fmt.Sprintf("(SELECT %s, %s AS %s FROM %s)", physicalNames("", traced.Columns), identity, store.RowID, traced.SQL)
+	traced.SQL = fmt.Sprintf("(SELECT %s, %s AS %s FROM %s)", physicalNames(traced.Columns), identity, store.RowID, traced.SQL)
 	return traced, tr.joins, nil
 }
 
@@ -263,7 +263,7 @@ func (tr *tracer) reference(sc *scope, ref *syntax.TableRef, named ctes) (rows t
 	include(&sc.reads.tables, t)
 	chosen, err := tr.rows(t)
 	rows = t.relation("")
-	rows.SQL = fmt.Sprintf("(SELECT %s, %s::DECIMAL(18,0) AS traced FROM %s)", physicalNames("", rows.Columns), store.RowID, chosen)
+	rows.SQL = fmt.Sprintf("(SELECT %s, %s::DECIMAL(18,0) AS traced FROM %s)", physicalNames(rows.Columns), store.RowID, chosen)
 	rows.Columns = append(rows.Columns, translate.Column{Type: dialect.Decimal(18, 0), Physical: "traced"})
 	return rows, err
 }

@@ -111,6 +111,12 @@ func divide(a, b value) value {
 	}
 	fast := stored(typ, "(((%s * %s) // %s)::DECIMAL(18,0) * %s)",
 		unscaled(a), powerOfTen(spare-sa+sb), unscaled(b), unitAt(spare))
+	if sa+sb == 0 && a.leading() > roomA && (!b.constant || b.leading() <= roomA) {
+		// A long integer, such as a time in milliseconds, has no room for the scale. Its remainder has.
+		fast = stored(typ, "((%[1]s // %[2]s)::%[3]s + ((%[1]s %% %[2]s * %[4]s // %[2]s)::DECIMAL(18,0) * %[5]s)::DECIMAL(18,%[6]d))",
+			unscaled(a), unscaled(b), Storage(typ), powerOfTen(spare), unitAt(spare), typ.Scale)
+		roomA, roomB = narrowDigits, roomA
+	}
 	var large []string
 	if a.leading() > roomA {
 		large = append(large, fmt.Sprintf("abs(%s) >= %s", a, powerOfTen(roomA)))

@@ -43,7 +43,7 @@ func TestArithmetic(t *testing.T) {
 		"'NaN'::FLOAT = 'nan'::FLOAT, 'NaN'::FLOAT > 'inf'::FLOAT":                                        "true, true",
 		"HASH(10) = HASH(10.00), HASH(1.5) = HASH(1.50), HASH(1, 2) = HASH(2, 1), HASH(NULL) IS NULL":     "true, true, false, false",
 	})
-	d.refuse(100051, "1 / 0", "1::FLOAT / 0", "MOD(1, 0)", "1.5 % 0", "1::FLOAT % 0", "1e30 / 0")
+	d.refuse(100051, "1 / 0", "1::FLOAT / 0", "MOD(1, 0)", "1.5 % 0", "1::FLOAT % 0", "1e30 / 0", "1e15 / 0")
 	d.refuse(100046, nines+" + 1", nines+" * 2", "100::NUMBER(2,0)", "'100'::NUMBER(2,0)", "1e37 / 1", "'inf'::FLOAT::INT")
 	d.refuse(100044, "SQRT(-1)", "LN(0)")
 	d.refuse(1044, "TRUE + 1", "CURRENT_DATE * 2", "CURRENT_TIMESTAMP + 1", "CURRENT_DATE = 1")
@@ -58,6 +58,15 @@ func TestBranchNotTakenIsNotEvaluated(t *testing.T) {
 		"SUM(COALESCE(c, 4 / n)), MAX(COALESCE(c + 1, 4 / n)) FROM t":    "9.000000, 8.000000",
 		"CASE WHEN n > 5 THEN 1 / 0 WHEN n > 6 THEN 'x'::INT END FROM t": "NULL; NULL",
 		"COALESCE(n, 1 / 0), DECODE(n, 9, 1::FLOAT / 0, 1) FROM t":       "0.000000, 1; 2.000000, 1",
+	})
+}
+
+func TestLongIntegersDivideExactly(t *testing.T) {
+	open(t).expect(outcomes{
+		`$1::INT / $2::INT FROM VALUES (1700000000123, 1000), (-999999999999999999, 7), (199999999999999, -20000000), (1e18, 3),
+			(999999999999999999, 99999999999), (999999999999999999, 1e11), (NULL, 0)`: "1700000000.123000; -142857142857142857.000000; " +
+			"-10000000.000000; 333333333333333333.333333; 10000000.000100; 10000000.000000; NULL",
+		"999999999999 / 1, 100000000001 / -3": "999999999999.000000, -33333333333.666667",
 	})
 }
 
