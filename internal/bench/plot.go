@@ -9,8 +9,8 @@ import (
 
 // The picture, and the edges of the plot within it.
 const (
-	width, height = 720, 400
-	left, right   = 80.0, 690.0
+	width, height = 720, 450
+	left, right   = 90.0, 690.0
 	top, bottom   = 20.0, 345.0
 )
 
@@ -59,21 +59,19 @@ func plot(all []series) string {
 	}
 	label((left+right)/2, bottom+44, "middle", "Share of the rows changed between two refreshes")
 
-	legend := top
-	line := func(s series, color, dashes, name string, took func(point) time.Duration) {
-		var points []string
-		for _, p := range s.points {
-			points = append(points, fmt.Sprintf("%.1f,%.1f", x.at(p.share), y.at(float64(took(p)))))
-		}
-		style := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="2" stroke-dasharray="%s"`, color, dashes)
-		add(`<polyline points="%s" %s/>`, strings.Join(points, " "), style)
-		legend += 18
-		add(`<path d="M%g %gh28" %s/>`, left+12, legend-4, style)
-		label(left+48, legend, "start", s.name+": "+name)
-	}
 	for i, s := range all {
-		line(s, colors[i], "none", "refresh", func(p point) time.Duration { return p.refresh })
-		line(s, colors[i], "5 4", "recompute", func(p point) time.Duration { return p.recompute })
+		var refreshes, recomputes string
+		for _, p := range s.points {
+			refreshes += fmt.Sprintf("%.1f,%.1f ", x.at(p.share), y.at(float64(p.refresh)))
+			recomputes += fmt.Sprintf("%.1f,%.1f ", x.at(p.share), y.at(float64(p.recompute)))
+		}
+		for j, line := range []struct{ name, points, dashes string }{{"refresh", refreshes, "none"}, {"recompute", recomputes, "5 4"}} {
+			style := fmt.Sprintf(`fill="none" stroke="%s" stroke-width="2" stroke-dasharray="%s"`, colors[i], line.dashes)
+			add(`<polyline points="%s" %s/>`, line.points, style)
+			legendX, legendY := left+float64(i)*(right-left)/2, bottom+74+float64(j)*18
+			add(`<path d="M%g %gh28" %s/>`, legendX, legendY-4, style)
+			label(legendX+36, legendY, "start", s.name+": "+line.name)
+		}
 	}
 	add("</svg>")
 	return svg.String()
