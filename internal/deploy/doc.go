@@ -13,4 +13,7 @@
 //   - Names. Everything built has its generation in its name, and a number is never used
 //     twice. A deployer that stalls and wakes up names objects that its successor has
 //     dropped, so its statements fail and change nothing.
+//
+// After a change to the order of steps, run the tests with -thorough. That tries every fault at
+// every statement, also of chains and stages, and needs a -timeout of an hour.
 package deploy
