@@ -105,6 +105,8 @@ func TestParseSaysWhereWhyAndWhatToWrite(t *testing.T) {
 		"SELECT COUNT(*) FROM orders ^FULL JOIN odd USING (store)":                         {"FULL JOIN", "LEFT JOIN"},
 		"SELECT COUNT(*) FROM orders WHERE amount > ^(SELECT AVG(amount) FROM orders)":     {"subquery", "CTE"},
 		"SELECT COUNT(*) FROM orders WHERE amount > ^?":                                    {"no parameters"},
+		"SELECT COUNT(*) FROM orders WHERE amount > ^$least":                               {"session variables"},
+		"SELECT ^RAW_SQL('$least')::INT AS x FROM orders":                                  {"session variable $least"},
 		"SELECT ^store FROM orders JOIN odd ON orders.store = odd.store":                   {"more than one column is called store"},
 		"SELECT COUNT(*) FROM orders, ^LATERAL FLATTEN(input => PARSE_JSON(note))":         {"FLATTEN"},
 		"^WITH RECURSIVE r AS (SELECT store FROM orders) SELECT COUNT(*) FROM r":           {"recursive"},

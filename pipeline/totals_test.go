@@ -28,7 +28,7 @@ func TestNullKeyIsApartFromEveryStandIn(t *testing.T) {
 	} {
 		tw := parseTwins(t, "CREATE TABLE t (k "+sqlType+", v INT)", "SELECT k, SUM(v) AS total, MAX(v) AS top FROM t GROUP BY k").
 			tick("INSERT INTO t VALUES (NULL, 1), (NULL, 2)").
-			tick("INSERT INTO t VALUES ("+values[0]+", 10), (NULL, 4)").
+			tick("INSERT INTO t VALUES (" + values[0] + ", 10), (NULL, 4)").
 			tick("DELETE FROM t WHERE v = 4")
 		tw.hold("NULL|3|2", values[1]+"|10|10")
 	}

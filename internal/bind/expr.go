@@ -96,8 +96,8 @@ func (s *scope) unsupported(node syntax.Expr) *expr.Expr {
 	switch node.(type) {
 	case *syntax.Exists, *syntax.Subquery, *syntax.In:
 		return s.refuse(node, "a subquery outside FROM cannot be kept from changes alone", "group it by its key in a CTE, and join that")
-	case *syntax.Bind:
-		return s.refuse(node, "a stored query has no parameters", "write the value")
+	case *syntax.Bind, *syntax.Variable:
+		return s.refuse(node, "a stored query has no parameters or session variables", "write the value")
 	case *syntax.Collate:
 		return s.refuse(node, "under a collation, values that differ may compare as equal", "use UPPER or LOWER")
 	case *syntax.Interval:

@@ -103,6 +103,8 @@ func checkRaw(tokens []syntax.Token) error {
 			if err := checkRawWord(strings.ToUpper(token.Text), called); err != nil {
 				return err
 			}
+		case token.Kind == syntax.VariableToken:
+			return refuse("the raw SQL reads the session variable "+token.Text+", which a task does not have", "write the value")
 		case token.Text == "(" || token.Text == "[" || token.Text == "{":
 			depth++
 		case token.Text == ")" || token.Text == "]" || token.Text == "}":
