@@ -120,6 +120,14 @@ func (w *world) displaced(name dialect.Name, wanted objectKind) *object {
 	return nil
 }
 
+// published returns the generation that readers of a name see, which is zero if there is none.
+func (w *world) published(name dialect.Name) generation {
+	if target := w.relations[name]; target.isTarget() {
+		return w.liveGeneration(name, target)
+	}
+	return generation{}
+}
+
 func (w *world) liveGeneration(name dialect.Name, target *object) generation {
 	if target != nil {
 		if g, ok := generationRead(name, target.text); ok && target.kind == kindView {

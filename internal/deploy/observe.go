@@ -186,6 +186,20 @@ func (o *observer) dynamicTables(schema dialect.Name) {
 	}
 }
 
+// overtaken reports whether a deployer has published another generation of any of the targets
+// since w was read. What takes no lease asks this before it trusts its outcome.
+func (w *world) overtaken(ctx context.Context, db DB, targets []*target) (bool, error) {
+	now := &observer{ctx: ctx, db: db, world: newWorld()}
+	for _, schema := range schemasOf(targets) {
+		now.views(schema)
+		now.dynamicTables(schema)
+	}
+	if now.err != nil {
+		return false, now.err
+	}
+	return slices.ContainsFunc(targets, func(t *target) bool { return now.published(t.name) != w.published(t.name) }), nil
+}
+
 // outsideSources returns the sources that the bundle does not make, by schema.
 func outsideSources(targets []*target) (groups [][]dialect.Name) {
 	index, seen := map[dialect.Name]int{}, map[dialect.Name]bool{}

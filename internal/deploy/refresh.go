@@ -1,17 +1,33 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/firn/firn/dynamic"
 	"github.com/firn/firn/task"
 )
 
-// Refresh brings each target up to date, in order. It changes no object, so it takes no lease.
+// Refresh brings each target up to date, in order. It changes no object, so it takes no lease,
+// and starts again if a rebuild has replaced what it ran.
 func Refresh(ctx context.Context, db DB, b *Bundle) error {
-	var graphs [][]*object // for each step, the tasks that it runs
-	plan, err := settled(ctx, db, operation(b, func(p *planner, decisions []*decision) {
+	for {
+		plan, graphs, err := planRefresh(ctx, db, b)
+		if err != nil {
+			return err
+		}
+		failure := runRefresh(ctx, db, plan.Steps, graphs)
+		if again, err := plan.world.overtaken(ctx, db, plan.targets); !again {
+			return cmp.Or(failure, err)
+		}
+	}
+}
+
+// planRefresh also returns, for each step, the tasks that it runs.
+func planRefresh(ctx context.Context, db DB, b *Bundle) (plan *Plan, graphs [][]*object, err error) {
+	plan, err = settled(ctx, db, operation(b, func(p *planner, decisions []*decision) {
 		graphs = nil
 		for _, d := range decisions {
 			runner := p.runner(d)
@@ -30,12 +46,13 @@ func Refresh(ctx context.Context, db DB, b *Bundle) error {
 			graphs = append(graphs, graph)
 		}
 	}))
-	if err != nil {
-		return err
-	}
-	for i, step := range plan.Steps {
+	return plan, graphs, err
+}
+
+func runRefresh(ctx context.Context, db DB, steps []Step, graphs [][]*object) error {
+	for i, step := range steps {
 		if err := runWhenIdle(ctx, db, step.SQL, graphs[i]); err != nil {
-			return &StepError{Step: step, Done: plan.Steps[:i], Err: err}
+			return &StepError{Step: step, Done: steps[:i], Err: err}
 		}
 	}
 	return nil
@@ -45,18 +62,18 @@ func Refresh(ctx context.Context, db DB, b *Bundle) error {
 // queue behind a scheduled run: it fails, with no documented code. So the history tells that
 // failure from the task's own.
 func runWhenIdle(ctx context.Context, db DB, sql string, graph []*object) error {
-	retried := false
+	var blamed time.Time // when the last run that may have been in the way was due
 	for poll := firstPoll; ; poll = min(2*poll, lastPoll) {
 		_, err := db.ExecContext(ctx, sql)
 		if err == nil || graph == nil {
 			return err
 		}
-		switch states := latestStates(ctx, db, graph); {
-		case slices.Contains(states, task.Executing):
-		case retried || len(states) == 0 || slices.ContainsFunc(states, hasFailed):
+		switch runs := latestRuns(ctx, db, graph); {
+		case slices.ContainsFunc(runs, isExecuting):
+		case len(runs) == 0 || slices.ContainsFunc(runs, hasFailed) || runs[0].ScheduledAt.Equal(blamed):
 			return err
 		default:
-			retried = true // the run that was in the way may have ended since
+			blamed = runs[0].ScheduledAt // it may have ended since, but explains only one failure
 		}
 		if err := sleep(ctx, poll); err != nil {
 			return err
@@ -64,21 +81,20 @@ func runWhenIdle(ctx context.Context, db DB, sql string, graph []*object) error 
 	}
 }
 
-func hasFailed(state task.RunState) bool {
-	return state == task.Failed || state == task.FailedAndSuspended || state == task.Canceled
+func isExecuting(r task.Run) bool { return r.State == task.Executing }
+
+func hasFailed(r task.Run) bool {
+	return r.State == task.Failed || r.State == task.FailedAndSuspended || r.State == task.Canceled
 }
 
-// latestStates returns the state of each task's latest run that has begun, as far as it can be read.
-func latestStates(ctx context.Context, db DB, graph []*object) (states []task.RunState) {
+// latestRuns returns each task's run that is under way or else its last, as far as they can be read.
+func latestRuns(ctx context.Context, db DB, graph []*object) (latest []task.Run) {
 	for _, t := range graph {
 		runs, _ := task.History(ctx, db, t.name.String(), task.HistoryOptions{Limit: historyDepth})
 		runs = slices.DeleteFunc(runs, func(r task.Run) bool { return r.State == task.Scheduled })
-		if slices.ContainsFunc(runs, func(r task.Run) bool { return r.State == task.Executing }) {
-			return []task.RunState{task.Executing}
-		}
 		if len(runs) > 0 {
-			states = append(states, runs[0].State)
+			latest = append(latest, runs[max(0, slices.IndexFunc(runs, isExecuting))])
 		}
 	}
-	return states
+	return latest
 }

@@ -33,11 +33,29 @@ type Difference struct {
 }
 
 // Verify compares each target with its SELECT over the sources that it reads directly.
+// Bad news counts only if no rebuild was published meanwhile.
 func Verify(ctx context.Context, db DB, b *Bundle) ([]Comparison, error) {
-	o, targets, err := observe(ctx, db, b)
-	if err != nil {
-		return nil, err
+	for {
+		o, targets, err := observe(ctx, db, b)
+		if err != nil {
+			return nil, err
+		}
+		comparisons, failure := o.verifyAll(targets)
+		if failure == nil && !slices.ContainsFunc(comparisons, Comparison.differs) {
+			return comparisons, nil
+		}
+		switch again, err := o.overtaken(ctx, db, targets); {
+		case err != nil:
+			return nil, cmp.Or(failure, err)
+		case !again:
+			return comparisons, failure
+		}
 	}
+}
+
+func (c Comparison) differs() bool { return len(c.Differences) > 0 }
+
+func (o *observer) verifyAll(targets []*target) (_ []Comparison, err error) {
 	decisions, refusals := o.claimAll(targets)
 	for _, d := range decisions {
 		if !d.superseded && o.relations[d.name] == nil {
@@ -94,18 +112,25 @@ func (o *observer) verify(d *decision) ([]Difference, error) {
 	return o.compareAsOfRefresh(d)
 }
 
-// compareAsOfRefresh tries again if the table refreshes under the comparison.
+// maxComparisons bounds the full reads of the sources of a dynamic table that keeps refreshing.
+const maxComparisons = 5
+
+// compareAsOfRefresh tries again if the table refreshes under the comparison. It asks for the
+// last refresh anew even the first time, since the plain comparison may have taken long.
 func (o *observer) compareAsOfRefresh(d *decision) (differences []Difference, err error) {
-	asOf := d.live.target.dynamic.DataTimestamp
-	for range 3 {
+	var asOf time.Time
+	for try := range maxComparisons {
+		switch info, found, lookupErr := dynamic.Lookup(o.ctx, o.db, d.name.String()); {
+		case !found:
+			return nil, cmp.Or(lookupErr, ErrNotDeployed)
+		case try > 0 && info.DataTimestamp.Equal(asOf):
+			return differences, err
+		default:
+			asOf = info.DataTimestamp
+		}
 		if differences, err = o.compare(d, delta.Check{AsOf: asOf, SourceAsOf: o.upstreamCommits(d, asOf)}); err == nil && len(differences) == 0 {
 			break
 		}
-		info, found, lookupErr := dynamic.Lookup(o.ctx, o.db, d.name.String())
-		if !found || info.DataTimestamp.Equal(asOf) {
-			return differences, cmp.Or(err, lookupErr)
-		}
-		asOf = info.DataTimestamp
 	}
 	return differences, err
 }
