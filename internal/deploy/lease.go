@@ -31,6 +31,10 @@ WHERE holder IS NULL OR expires_at <= CURRENT_TIMESTAMP()`
 
 const renewEvery = 2 * time.Minute
 
+// abandoned is the set of holders in this process that have finished and could not release a
+// lease. A retry after a lost connection frees such a lease, where others must wait for it to lapse.
+var abandoned sync.Map
+
 // lease is one deployer's hold on some schemas.
 type lease struct {
 	db      session
@@ -88,19 +92,23 @@ func (l *lease) takeOne(ctx context.Context, table dialect.Name, plan *Plan) (bo
 	if _, err := l.db.ExecContext(ctx, fmt.Sprintf(takeLease, table, l.holder, plan.world.lastGeneration(plan.targets))); err != nil {
 		return false, err
 	}
-	mine, err := show.Read(ctx, l.db, fmt.Sprintf(readLease, table), []string{"holder", "generation"}, func(r *show.Row) bool {
+	holders, err := show.Read(ctx, l.db, fmt.Sprintf(readLease, table), []string{"holder", "generation"}, func(r *show.Row) string {
 		l.numbers[schemaOf(table)] = int(r.Int("generation"))
-		return r.Text("holder") == l.holder
+		return r.Text("holder")
 	})
 	switch {
 	case err != nil:
 		return false, err
-	case len(mine) != 1:
-		return false, fmt.Errorf("it has %d rows and should have one; drop it while no deployer runs", len(mine))
-	case !mine[0]:
-		l.held = l.held[:len(l.held)-1]
+	case len(holders) != 1:
+		return false, fmt.Errorf("it has %d rows and should have one; drop it while no deployer runs", len(holders))
+	case holders[0] == l.holder:
+		return true, nil
 	}
-	return mine[0], nil
+	l.held = l.held[:len(l.held)-1]
+	if _, free := abandoned.Load(holders[0]); free {
+		_, err = l.db.ExecContext(ctx, fmt.Sprintf(releaseLease, table, holders[0])) // for the next try
+	}
+	return false, err
 }
 
 // confirm renews the leases. One that has lapsed is still good if nobody has taken it since.
@@ -154,6 +162,7 @@ func (l *lease) release(ctx context.Context) (failed error) {
 			err = l.db.cleanUp(ctx, statement)
 		}
 		if err != nil {
+			abandoned.Store(l.holder, struct{}{})
 			failed = errors.Join(failed, fmt.Errorf("releasing the lease in %s, which lapses within 10 minutes: %w", table, err))
 		}
 	}

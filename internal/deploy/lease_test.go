@@ -121,11 +121,27 @@ func TestEightAppliesAtOnceLeaveOneGeneration(t *testing.T) {
 	})
 }
 
+// dieElsewhere leaves what an Apply in another process does if it dies after a write.
+func (l lab) dieElsewhere(b *pipeline.Bundle, at int) {
+	l.Helper()
+	wantError(l, failure(pipeline.Apply(l.Context(), l.crashing(at, true), b)), errCut)
+	l.exec("UPDATE firn__lease SET holder = 'elsewhere'")
+}
+
+func TestARetryDoesNotWaitForTheLeaseThatItsOwnProcessCouldNotRelease(t *testing.T) {
+	t.Parallel()
+	l, b := newLab(t), totals(t, sumQuery, streamed)
+	wantError(t, failure(pipeline.Apply(t.Context(), l.crashing(4, true), b)), errCut)
+	same(t, "leases that are held", l.rows("SELECT COUNT(holder) FROM firn__lease"), []string{"1"})
+	l.apply(b)
+	l.holds("a 5")
+	same(t, "the stream", l.find("SHOW STREAMS"), "TOTALS__FIRN2_STREAM")
+}
+
 func TestADeadDeployersLeaseIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
-	_, err := pipeline.Apply(t.Context(), l.crashing(4, true), b)
-	wantError(t, err, errCut)
+	l.dieElsewhere(b, 4)
 
 	tries := 0
 	ok(pipeline.Apply(t.Context(), tap{db: l.db, before: func(statement string) error {
@@ -143,7 +159,7 @@ func TestADeadDeployersLeaseIsWaitedFor(t *testing.T) {
 func TestWaitingForTheLeaseIsLoggedAndEndsWithTheContext(t *testing.T) {
 	t.Parallel()
 	l, b := newLab(t), totals(t, sumQuery, streamed)
-	wantError(t, failure(pipeline.Apply(t.Context(), l.crashing(2, true), b)), errCut)
+	l.dieElsewhere(b, 2)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
