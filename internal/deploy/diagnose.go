@@ -10,6 +10,7 @@ import (
 	"github.com/firn/firn/dialect"
 	"github.com/firn/firn/dynamic"
 	"github.com/firn/firn/internal/ddl"
+	"github.com/firn/firn/internal/delta"
 	"github.com/firn/firn/internal/sqltext"
 )
 
@@ -121,6 +122,34 @@ func (w *world) streamFault(o *object) string {
 	}
 	return ""
 }
+
+// A task's text is searched for names and not compared whole, since a script leaves them
+// unqualified and Snowflake does not promise to show it as written.
+
+// lostMerge reports whether someone gave the live task a body that leaves the state alone.
+func (d *deployment) lostMerge() bool {
+	if !d.hasFamiliarTask() || d.task.task.Body == "" {
+		return false
+	}
+	return !strings.Contains(strings.ToUpper(d.task.task.Body), suffixOf(d.gen.state()))
+}
+
+// lostCondition reports whether someone gave the live task a condition that overlooks a stream.
+func (d *deployment) lostCondition() bool {
+	if !d.hasFamiliarTask() || d.task.task.When == "" {
+		return false
+	}
+	return slices.ContainsFunc(d.streams, func(s *object) bool {
+		return !strings.Contains(strings.ToUpper(d.task.task.When), suffixOf(s.name))
+	})
+}
+
+// hasFamiliarTask leaves out the task of a later release, which may work in another way.
+func (d *deployment) hasFamiliarTask() bool {
+	return d.task != nil && d.task.marker.Renderer <= delta.RendererVersion
+}
+
+func (d *deployment) taskWasEdited() bool { return d.lostMerge() || d.lostCondition() }
 
 // sourceFaults says why t cannot read the sources that the bundle does not make.
 func (w *world) sourceFaults(t *target) (faults []string) {

@@ -80,6 +80,9 @@ func generationOf(target, name dialect.Name) (generation, bool) {
 	return generation{target, number}, err == nil
 }
 
+// suffixOf returns the end of a derived name, which is spelled alike however the name is quoted.
+func suffixOf(name dialect.Name) string { return derivedSuffix.FindString(name.Object.Stored()) }
+
 var stateSuffix = regexp.MustCompile(`(?i)` + infix + `([1-9][0-9]{0,17})_STATE`)
 
 // generationRead returns the generation whose state table a view's text reads. The text is

@@ -190,11 +190,14 @@ func (p *planner) alterRoot(d *decision, root task.Task) {
 		}
 	}
 	root.Comment = m.comment(live.note)
-	if live.marker.Renderer < m.Renderer {
+	switch {
+	case live.marker.Renderer < m.Renderer:
 		p.add(Alter, live.ref, p.sql(root.ModifyBodySQL()), "this release of firn renders the MERGE differently")
+	case d.live.lostMerge():
+		p.add(Alter, live.ref, p.sql(root.ModifyBodySQL()), "its MERGE was replaced")
 	}
-	if live.task.When == "" {
-		p.add(Alter, live.ref, p.sql(root.ModifyWhenSQL()), "its condition was removed")
+	if live.task.When == "" || d.live.lostCondition() {
+		p.add(Alter, live.ref, p.sql(root.ModifyWhenSQL()), "its condition was removed or replaced")
 	}
 
 	settings := changedParts(live.marker.Options, m.Options)

@@ -36,6 +36,9 @@ func planRefresh(ctx context.Context, db DB, b *Bundle) (plan *Plan, graphs [][]
 			}
 			reasons, stale := p.diagnose(d)
 			p.refuseRebuild(d, reasons, stale)
+			if d.live.taskWasEdited() {
+				p.refusals.add(d.name, ErrNotDeployed, "its task's MERGE or condition was replaced; call Apply")
+			}
 			sql, err := dynamic.Table{Name: runner.name.String()}.RefreshSQL()
 			var graph []*object
 			if runner.kind == kindTask {

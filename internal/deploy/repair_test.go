@@ -26,6 +26,8 @@ func TestApplyUndoesWhatWasDoneToATaskGraphByHand(t *testing.T) {
 		{"ALTER ALERT totals__firn1_alert SUSPEND", "warning: its alert is missing or suspended"},
 		{"DROP ALERT totals__firn1_alert", "warning: its alert is missing or suspended"},
 		{"ALTER " + root + " REMOVE WHEN", "running"},
+		{"ALTER " + root + " MODIFY WHEN FALSE", "problem: its task's MERGE or condition was replaced"},
+		{"ALTER " + root + " MODIFY AS SELECT 1", "problem: its task's MERGE or condition was replaced"},
 		{"ALTER " + root + " SET WAREHOUSE = other", "running"},
 	} {
 		l.exec("ALTER "+root+" SUSPEND", c.harm, "ALTER "+root+" RESUME")
@@ -38,7 +40,9 @@ func TestApplyUndoesWhatWasDoneToATaskGraphByHand(t *testing.T) {
 		l.advance(10 * time.Minute)
 		l.equals("log", "SELECT SUM(v) FROM t")
 	}
-	l.exec("ALTER "+root+" SUSPEND", "DROP "+root)
+	l.exec("ALTER "+root+" SUSPEND", "ALTER "+root+" MODIFY AS SELECT 1")
+	wantError(t, pipeline.Refresh(t.Context(), l.readOnly(), b), pipeline.ErrNotDeployed, "was replaced")
+	l.exec("DROP " + root)
 	wantError(t, pipeline.Refresh(t.Context(), l.readOnly(), b), pipeline.ErrNotDeployed, "task is missing")
 }
 

@@ -107,6 +107,9 @@ func (o *observer) examine(d *decision, h *Health, history bool) {
 	if runner == nil {
 		h.problem("its task is missing; Apply restores it")
 	}
+	if d.live.taskWasEdited() {
+		h.problem("its task's MERGE or condition was replaced; Apply restores it")
+	}
 	if h.State = Broken; len(h.Problems) == 0 {
 		h.State = Running
 	}
