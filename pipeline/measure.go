@@ -20,7 +20,9 @@ func CountIf(condition Expr[Bool, Row]) Expr[Number, Group] {
 // together, with no NULL among them. A refresh reads each touched group again,
 // unless [StreamTask.CountValues] is set.
 func CountDistinct(x Key, others ...Key) Expr[Number, Group] {
-	return call[Number, Group]("COUNT", items(x, others)...).Distinct()
+	return Expr[Number, Group]{derive("COUNT", items(x, others), func(args []*expr.Expr) (*expr.Expr, error) {
+		return expr.Apply("COUNT", args, expr.Modifiers{Distinct: true})
+	})}
 }
 
 // ApproxCountDistinct estimates [CountDistinct].
