@@ -67,7 +67,7 @@ func (w *world) claim(t *target) (*deployment, Refusals) {
 	switch o := w.relations[t.name]; {
 	case o == nil:
 	case !o.isTarget():
-		refusals.add(t.name, ErrForeign, o.String()+" has no marker of its own in its comment")
+		refusals.add(t.name, ErrForeign, o.String()+" has no marker of its own in its comment"+w.howToReclaim(t, o))
 	case o.marker.StageOf != t.stageOf.Stored():
 		refusals.add(t.name, ErrForeign, o.String()+" belongs to another pipeline")
 	}
@@ -75,6 +75,16 @@ func (w *world) claim(t *target) (*deployment, Refusals) {
 		return &deployment{}, refusals
 	}
 	return w.find(t.name, t.kind()), nil
+}
+
+// howToReclaim advises on a view that reads t's state, and so has probably only lost its comment.
+func (w *world) howToReclaim(t *target, o *object) string {
+	g, reads := generationRead(t.name, o.text)
+	if !reads || o.kind != kindView || w.relations[g.state()] == nil {
+		return ""
+	}
+	restore := o.alter("SET COMMENT = " + dialect.Quote(t.marker(roleTarget, g).comment("")))
+	return "; if it is firn's view and only the comment was overwritten, run: " + restore
 }
 
 // find sorts a target's objects into the live generation and garbage. The wanted kind decides

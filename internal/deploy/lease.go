@@ -52,7 +52,7 @@ func (l *lease) take(ctx context.Context, plan *Plan) (ok bool, err error) {
 	if err := l.db.checkAutocommit(ctx); err != nil {
 		return false, err
 	}
-	schemas := schemasOf(plan.targets)
+	schemas := plan.world.presentSchemas(plan.targets)
 	slices.SortFunc(schemas, func(a, b dialect.Name) int { return strings.Compare(schemaSQL(a), schemaSQL(b)) })
 	for _, schema := range schemas {
 		table := leaseTable(schema)

@@ -107,6 +107,9 @@ func applyToMock(t *testing.T, s pipeline.Strategy, steps []exchange, failAt int
 	if failAt >= 0 {
 		if failed = script[failAt]; !failed.optional || failed.start == release {
 			script = script[:failAt+1]
+			if strings.HasPrefix(failed.start, "SHOW VIEWS") { // the first read of a schema, which might be missing
+				script = append(script, exchange{start: "SHOW SCHEMAS", rows: sqlmock.NewRows([]string{"name", "database_name"}).AddRow("S", "DB")})
+			}
 			for _, start := range failed.cleanup {
 				script = append(script, exchange{start: start})
 			}

@@ -58,6 +58,10 @@ func schemasOf(targets []*target) []dialect.Name {
 	return schemas
 }
 
+func (w *world) presentSchemas(targets []*target) []dialect.Name {
+	return slices.DeleteFunc(schemasOf(targets), func(schema dialect.Name) bool { return w.absent[schema] })
+}
+
 func setOf(names []dialect.Name) map[dialect.Name]bool {
 	set := make(map[dialect.Name]bool, len(names))
 	for _, name := range names {
@@ -145,7 +149,13 @@ var showViews = show.Objects[*object]{
 // schema reads targets first. They are the last of a generation to be created, so the parts
 // of one that is seen are seen too.
 func (o *observer) schema(schema dialect.Name) {
-	o.views(schema)
+	if o.err != nil {
+		return
+	}
+	if o.views(schema); o.err != nil && o.lacksSchema(schema) {
+		o.err, o.absent[schema] = nil, true
+		return
+	}
 	o.dynamicTables(schema)
 	for _, table := range list(o, showTables.List, schema) {
 		switch known := o.relations[table.name]; {
@@ -190,7 +200,7 @@ func (o *observer) dynamicTables(schema dialect.Name) {
 // since w was read. What takes no lease asks this before it trusts its outcome.
 func (w *world) overtaken(ctx context.Context, db DB, targets []*target) (bool, error) {
 	now := &observer{ctx: ctx, db: db, world: newWorld()}
-	for _, schema := range schemasOf(targets) {
+	for _, schema := range w.presentSchemas(targets) {
 		now.views(schema)
 		now.dynamicTables(schema)
 	}

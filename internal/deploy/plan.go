@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/firn/firn/dialect"
@@ -47,6 +48,11 @@ func planApply(ctx context.Context, db DB, b *Bundle, policy Policy, numbers map
 	o, targets, err := observe(ctx, db, b)
 	if err != nil {
 		return nil, err
+	}
+	for _, t := range targets {
+		if o.absent[schemaOf(t.name)] {
+			return nil, fmt.Errorf("%s: the schema %s does not exist, or this role may not see it", t.name, schemaSQL(t.name))
+		}
 	}
 	decisions, refusals := o.claimAll(targets)
 	if len(refusals) > 0 {

@@ -138,3 +138,31 @@ func TestRefreshWaitsForARunThatIsInItsWay(t *testing.T) {
 	}}, b))
 	l.holds("a 8")
 }
+
+func TestTheRefusalOfAViewThatLostItsCommentSaysHowToPutItBack(t *testing.T) {
+	t.Parallel()
+	l, b := newLab(t), totals(t, sumQuery, with(streamed, shared{comment: "ours", revision: 2}))
+	l.apply(b)
+	l.exec("COMMENT ON VIEW totals IS 'from the catalogue'", "INSERT INTO t VALUES (2, 'a', 2)")
+	err := l.refused(b, pipeline.AllowRebuild())
+	wantError(t, err, pipeline.ErrForeign, "run: ")
+	_, advice, _ := strings.Cut(err.Error(), "run: ")
+	l.exec(advice)
+	l.apply(b)
+	l.refresh(b)
+	l.holds("a 7")
+	l.settled(b)
+}
+
+func TestATargetWhoseSchemaIsMissingIsNotDeployed(t *testing.T) {
+	t.Parallel()
+	l, here := newLab(t), totals(t, sumQuery, streamed)
+	l.apply(here)
+	b := ok(pipeline.Combine(here, compileOver(t, "gone.totals", source, sumQuery, streamed)))(t)
+	wantError(t, l.refused(b), nil, "the schema local.gone does not exist")
+	l.unhealthy(b, pipeline.StateMissing)
+	wantError(t, pipeline.Refresh(t.Context(), l.readOnly(), b), pipeline.ErrNotDeployed)
+	wantError(t, failure(pipeline.Verify(t.Context(), l.readOnly(), b)), pipeline.ErrNotDeployed)
+	l.must(pipeline.Drop(t.Context(), l.db, b))
+	same(t, "objects", l.objects(), nil)
+}

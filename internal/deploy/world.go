@@ -95,6 +95,7 @@ type world struct {
 	stages    map[dialect.Name][]dialect.Name
 	newer     []*object // those of a layout that this release cannot read
 	columns   map[dialect.Name][]column
+	absent    map[dialect.Name]bool // schemas of targets that do not exist
 
 	// These cost a statement each, and are read only for targets about to change.
 	streamsOn  map[dialect.Name][]stream.Info // throughout the account; nil if not read
@@ -110,6 +111,7 @@ func newWorld() *world {
 		owned:      map[dialect.Name][]*object{},
 		stages:     map[dialect.Name][]dialect.Name{},
 		columns:    map[dialect.Name][]column{},
+		absent:     map[dialect.Name]bool{},
 		grants:     map[dialect.Name][]grant{},
 		policies:   map[dialect.Name][]string{},
 		retentions: map[dialect.Name]time.Duration{},
