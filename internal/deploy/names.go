@@ -83,17 +83,24 @@ func generationOf(target, name dialect.Name) (generation, bool) {
 // suffixOf returns the end of a derived name, which is spelled alike however the name is quoted.
 func suffixOf(name dialect.Name) string { return derivedSuffix.FindString(name.Object.Stored()) }
 
-var stateSuffix = regexp.MustCompile(`(?i)` + infix + `([1-9][0-9]{0,17})_STATE`)
+const (
+	literalPattern = `'(?:[^'\\]|\\.)*'`
+	quotedPattern  = `(?:"[^"]*")+`
+	identPattern   = `(?:` + quotedPattern + `|[\w$]+)`
+)
+
+// tableRead captures the last part of each name after FROM. It also matches literals and quoted
+// names, to step over what users wrote in them.
+var tableRead = regexp.MustCompile(`(?is)` + literalPattern + `|` + quotedPattern + `|\bFROM\s+(?:` + identPattern + `\.)*(` + identPattern + `)`)
 
 // generationRead returns the generation whose state table a view's text reads. The text is
 // trusted over the view's marker, since a stalled deployer can overwrite a comment.
-func generationRead(target dialect.Name, text string) (found generation, ok bool) {
-	for _, match := range stateSuffix.FindAllStringSubmatch(text, -1) {
-		number, err := strconv.Atoi(match[1])
-		g := generation{target, number}
-		if err == nil && strings.Contains(text, g.state().Object.String()) {
-			found, ok = g, true // the last wins: the comment comes before the query
+func generationRead(target dialect.Name, text string) (generation, bool) {
+	for _, match := range tableRead.FindAllStringSubmatch(text, -1) {
+		table := inSchema(stored(match[1]), target)
+		if g, derived := generationOf(target, table); derived && table == g.state() {
+			return g, true
 		}
 	}
-	return found, ok
+	return generation{}, false
 }

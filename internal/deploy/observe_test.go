@@ -192,3 +192,19 @@ func TestParseFromReadsTheColumnsOfTablesViewsAndDynamicTables(t *testing.T) {
 	}
 	wantError(t, failure(pipeline.ParseFrom(t.Context(), l.failing("DESCRIBE"), "p", sumQuery)), errCut)
 }
+
+func TestTextThatNamesAStateTableIsOnlyText(t *testing.T) {
+	t.Parallel()
+	const (
+		decoy = "FROM totals__firn9_state"
+		query = `SELECT k AS "it's ` + decoy + `", SUM(v) AS total FROM t GROUP BY k HAVING k <> 'it''s \\\\ ` + decoy + `'`
+	)
+	l, b := newLab(t), totals(t, query, with(streamed, shared{comment: `"' ` + decoy + ` \`}))
+	l.apply(b)
+	l.settled(b)
+
+	// With a wrong number in the marker, only the view's text tells which generation is live.
+	l.exec(`ALTER VIEW totals SET COMMENT = 'firn:{"layout":1,"role":"target","of":"TOTALS","generation":7,"renderer":1}'`)
+	l.apply(b)
+	same(t, "the stream", l.find("SHOW STREAMS"), "TOTALS__FIRN1_STREAM")
+}
