@@ -88,6 +88,7 @@ func TestGrantsSurviveAReplaceOnlyIfCopied(t *testing.T) {
 	l := open(t, createT, "CREATE ROLE reader", "GRANT ROLE reader TO ROLE sysadmin", "GRANT SELECT, INSERT ON TABLE t TO ROLE reader",
 		"REVOKE INSERT ON TABLE t FROM ROLE reader", "CREATE OR REPLACE TABLE t COPY GRANTS AS SELECT 1 AS id")
 	l.wantShown("SHOW GRANTS ON TABLE t", shown, "OWNERSHIP, SYSADMIN; SELECT, READER")
+	l.wantShown("SHOW GRANTS ON t", shown, "OWNERSHIP, SYSADMIN; SELECT, READER")
 	l.exec("GRANT UPDATE ON FUTURE TABLES IN SCHEMA public TO ROLE writer", "USE ROLE reader", createT)
 	l.wantShown("SHOW GRANTS ON TABLE t", shown, "OWNERSHIP, READER; UPDATE, WRITER")
 	l.refuse(3008, "GRANT OPERATE ON TABLE t TO ROLE reader")

@@ -140,7 +140,11 @@ func (sc *scope) showGrants(st *syntax.ShowGrants) (*Result, error) {
 	}
 	var records []record
 	if st.Relation == "ON" {
-		h, err := sc.securable(st.Object)
+		on := st.Object
+		if on.Kind == "" { // as in GRANT
+			on.Kind = syntax.KindTable
+		}
+		h, err := sc.securable(on)
 		if err != nil {
 			return nil, err
 		}
