@@ -23,9 +23,9 @@ func timeFunctions() []*operator {
 		{name: "CONVERT_TIMEZONE", params: []class{text, anything, anything}, optional: 1, prepare: checkConversion, result: convertedType, strict: true, mayFail: zoneFromColumn},
 		{name: "DATE_FROM_PARTS", synonyms: []string{"DATEFROMPARTS"}, params: []class{number, number, number}, result: returns(date), strict: true, traits: Fallible},
 
-		{name: "DATE_PART", params: []class{field, moment}, prepare: checkField, expand: extractField, result: returns(CountType), strict: true},
+		{name: "DATE_PART", params: []class{field, orTime(moment)}, prepare: checkField, expand: extractField, result: returns(CountType), strict: true},
 		dateField("YEAR", 4), dateField("QUARTER", 2), dateField("MONTH", 2), dateField("DAY", 2, "DAYOFMONTH"),
-		dateField("HOUR", 2), dateField("MINUTE", 2), dateField("SECOND", 2),
+		timeField("HOUR"), timeField("MINUTE"), timeField("SECOND"),
 		dateField("DAYOFYEAR", 4), dateField("DAYOFWEEKISO", 2),
 		dateField("WEEKISO", 2, "WEEK", "WEEKOFYEAR"), dateField("YEAROFWEEKISO", 4, "YEAROFWEEK"),
 		{name: "DAYOFWEEK", params: []class{wallClock}, expand: func(args []*Expr) (*Expr, error) {
@@ -49,6 +49,22 @@ func dateField(name string, digits int, synonyms ...string) *operator {
 	return &operator{name: name, synonyms: synonyms, params: []class{wallClock}, result: returns(dialect.Decimal(digits, 0)), strict: true}
 }
 
+func timeField(name string) *operator {
+	op := dateField(name, 2)
+	op.params = []class{orTime(wallClock)}
+	return op
+}
+
+// orTime takes a TIME too.
+func orTime(other class) class {
+	return func(function string, arg *Expr) (*Expr, error) {
+		if arg.Type.Kind == dialect.Time {
+			return arg, nil
+		}
+		return other(function, arg)
+	}
+}
+
 // moment takes a date or a timestamp.
 func moment(function string, arg *Expr) (*Expr, error) {
 	switch {
@@ -56,6 +72,8 @@ func moment(function string, arg *Expr) (*Expr, error) {
 		return arg, nil
 	case arg.op == stringOp:
 		return Cast(arg, ntz)
+	case arg.Type.Kind == dialect.Time:
+		return nil, errArgument(function, "a date or timestamp", arg, "use its HOUR, MINUTE and SECOND, or RAW_SQL")
 	}
 	return nil, errArgument(function, "a date or timestamp", arg, "cast it, as in x::TIMESTAMP_NTZ")
 }
@@ -204,5 +222,6 @@ func extractField(args []*Expr) (*Expr, error) {
 	if function := partOf(args[0]).field; function != "" {
 		return Call(function, args[1])
 	}
-	return nil, nil
+	_, err := moment("DATE_PART", args[1])
+	return nil, err
 }

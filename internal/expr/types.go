@@ -223,6 +223,8 @@ func number(function string, arg *Expr) (*Expr, error) {
 		return Cast(arg, dialect.Decimal(1, 0))
 	case arg.Type.Kind == dialect.Variant:
 		return Cast(arg, float)
+	case IsTemporal(arg.Type) && function == "TRUNC":
+		return nil, errArgument(function, "a number", arg, "use DATE_TRUNC, as in DATE_TRUNC('MONTH', x)")
 	}
 	return nil, errArgument(function, "a number", arg, "cast it, as in x::NUMBER(12,2)")
 }

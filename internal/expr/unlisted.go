@@ -182,7 +182,7 @@ func errUnlisted(name string) error {
 	if err := checkUnlisted(name); err != nil {
 		return err
 	}
-	return refuse("firn does not know the type of "+name, fmt.Sprintf("if it depends only on its arguments, state the type with a cast: %s(...)::VARCHAR", name))
+	return refuse("firn does not know the type of "+name, fmt.Sprintf("if it depends only on its arguments, cast it to the type that it returns, as in %s(...)::VARCHAR", name))
 }
 
 func printUnlisted(p printer, e *Expr) string {
