@@ -46,7 +46,8 @@ func sortOrder(order []Order, keys []*expr.Expr) []expr.Order {
 
 // Window is the inside of OVER (...). The zero Window is all the rows, in no order.
 //
-// Rows that tie in a window's order are taken in the order of the pipeline's keys.
+// Rows that tie in a window's order are taken in the order of the pipeline's keys
+// or, if it has none, with the highest selected values first.
 type Window struct {
 	partition            []Item
 	order                []Order

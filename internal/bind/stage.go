@@ -68,12 +68,9 @@ func numbered(name dialect.Ident, n int) dialect.Ident {
 // QUALIFY that it means, so that the stage stores one row a key and can feed a stream.
 func (b *binder) keepOnlyFirstRows(at syntax.Node, reader *delta.Definition) {
 	reader.Sources = slices.Clone(reader.Sources)
+	inResult := reader.InResult()
 	for i, s := range reader.Sources {
-		conditions := s.On
-		if !s.Left {
-			conditions = expr.And(s.On, reader.Filter)
-		}
-		qualify := firstRowsOnly(s, conditions)
+		qualify := firstRowsOnly(s, expr.And(s.On, inResult))
 		if qualify == nil {
 			continue
 		}

@@ -31,9 +31,9 @@ func (r *refresh) batch(values []slot, net bool) dialect.Ident {
 	switch first := r.Sources[0]; {
 	case len(r.Sources) > 1:
 		plan := r.planJoins()
-		filter, guard = plan.filter, r.unlessCancelled
+		filter, guard = guardedFilter(plan.filter, r.isLive()), r.unlessCancelled
 		// What only a rescan reads counts too: an update to it must not cancel out.
-		q.from, scope = r.joinedChanges(plan, slices.Concat(exprsOf(slots), []*expr.Expr{filter}, exprsOf(r.values())))
+		q.from, scope = r.joinedChanges(plan, slices.Concat(exprsOf(slots), []*expr.Expr{plan.filter}, exprsOf(r.values())))
 	case net && r.retracts():
 		q.from = r.netChanges(r.table(first)).String()
 	default:
@@ -47,7 +47,7 @@ func (r *refresh) batch(values []slot, net bool) dialect.Ident {
 	} else if len(slots) == 0 {
 		q.add("1", r.weight)
 	}
-	q.where = guard(filter).Conditions(scope)
+	q.where = filter.Conditions(scope)
 	return r.add("batch", q.String())
 }
 
@@ -65,10 +65,10 @@ func (r *refresh) unlessCancelled(e *expr.Expr) *expr.Expr {
 	if !e.Has(expr.Fallible) {
 		return e
 	}
-	weight := expr.Column(expr.Ref{Name: r.weight}, expr.CountType)
-	return onlyIf(expr.Must(expr.Call("<>", weight, expr.Int(0))), e)
+	return e.OnlyIf(r.isLive())
 }
 
-func onlyIf(condition, e *expr.Expr) *expr.Expr {
-	return expr.Must(expr.Call("CASE", condition, e, expr.Null()))
+// isLive is the condition that a joined row did not cancel out.
+func (r *refresh) isLive() *expr.Expr {
+	return expr.Must(expr.Call("<>", expr.Column(expr.Ref{Name: r.weight}, expr.CountType), expr.Int(0)))
 }

@@ -25,7 +25,7 @@ type Locator func(*expr.Expr) (line, column int)
 // The error lists every fault. Stages must have been built already, and locate
 // may be nil.
 func Build(draft Definition, locate Locator) (*Definition, error) {
-	c := checker{Definition: &draft, locate: locate}
+	c := checker{Definition: draft.regrouped(), locate: locate}
 	c.sources()
 	c.stages()
 	c.columns()
@@ -35,7 +35,17 @@ func Build(draft Definition, locate Locator) (*Definition, error) {
 	if err := c.faults.Err(); err != nil {
 		return nil, err
 	}
-	return draft.absorbingStage().normalized(), nil
+	return c.absorbingStage().regrouped().normalized(), nil
+}
+
+// regrouped returns a copy of d in whose results every key can be made out.
+func (d *Definition) regrouped() *Definition {
+	r, keys := *d, expr.NewSet(d.Keys...)
+	r.Outputs, r.Having, r.Qualify = slices.Clone(d.Outputs), d.Having.Regrouped(keys), d.Qualify.Regrouped(keys)
+	for i, o := range r.Outputs {
+		r.Outputs[i].Expr = o.Expr.Regrouped(keys)
+	}
+	return &r
 }
 
 func (d *Definition) normalized() *Definition {
@@ -51,13 +61,18 @@ func (d *Definition) normalized() *Definition {
 	d.Keys = ordered.List
 
 	// Where QUALIFY keeps only row 1, a selected row number is that constant.
-	d.Outputs = slices.Clone(d.Outputs)
 	for _, condition := range d.Qualify.Conjuncts() {
 		window := FirstRowWindow(condition)
+		if window == nil {
+			continue
+		}
 		for i, o := range d.Outputs {
-			if window != nil && o.Expr.Equal(window) {
-				d.Outputs[i].Expr = expr.Must(expr.Cast(expr.Int(1), window.Type))
-			}
+			d.Outputs[i].Expr = o.Expr.Rewrite(func(part *expr.Expr) *expr.Expr {
+				if part.Equal(window) {
+					return expr.Must(expr.Cast(expr.Int(1), window.Type))
+				}
+				return nil
+			})
 		}
 	}
 	return d
@@ -224,8 +239,13 @@ func (c *checker) grouping() {
 	}
 	keys := expr.NewSet(c.Keys...)
 	for _, part := range partsOf(func(e *expr.Expr) bool { return e.IsColumn() || e.IsAggregate() || keys.Has(e) }, c.results()...) {
-		if part.IsColumn() && !keys.Has(part) {
-			c.refuse("column", part, "it is neither a key nor inside an aggregate", "group by it, or aggregate it")
+		if !part.IsColumn() || keys.Has(part) {
+			continue
 		}
+		fix := "group by it, or aggregate it"
+		if slices.ContainsFunc(c.Outputs, func(o Output) bool { return o.Name == part.Column.Name && !o.Expr.IsColumn() }) {
+			fix += "; if you mean the alias of that name, rename it, since a column wins over an alias"
+		}
+		c.refuse("column", part, "it is neither a key nor inside an aggregate", fix)
 	}
 }

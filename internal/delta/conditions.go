@@ -22,6 +22,17 @@ func (s Source) isOnlyTableOf(e *expr.Expr) bool {
 	return slices.Equal(tablesOf(e), []dialect.Ident{s.Alias})
 }
 
+// InResult returns what every joined row meets: WHERE, and the ON of each inner join.
+func (d *Definition) InResult() *expr.Expr {
+	conditions := []*expr.Expr{d.Filter}
+	for _, s := range d.Sources {
+		if !s.Left {
+			conditions = append(conditions, s.On)
+		}
+	}
+	return expr.And(conditions...)
+}
+
 // splitOn separates the conditions on s alone from the rest of its ON.
 func (s Source) splitOn() (own, across []*expr.Expr) {
 	for _, condition := range s.On.Conjuncts() {
@@ -111,6 +122,7 @@ func (d *Definition) planJoins() joinPlan {
 		plan.sources = append(plan.sources, s)
 	}
 	plan.filter = expr.And(append(links, rest...)...)
+	plan.guardJoins()
 	return plan
 }
 

@@ -118,7 +118,7 @@ func (d *Definition) splitBy(value *expr.Expr, label dialect.Ident) *Definition 
 		if !e.Args[0].Equal(value) {
 			condition, _ := conditional(e.Args[0])
 			matches := export(expr.Must(expr.Call("COUNT_IF", condition)), "matches")
-			input = onlyIf(expr.Must(expr.Call(">", matches, expr.Int(0))), counted)
+			input = counted.OnlyIf(expr.Must(expr.Call(">", matches, expr.Int(0))))
 		}
 		return overDistinct(e, input)
 	}

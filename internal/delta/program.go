@@ -161,6 +161,10 @@ func (p *program) view() string {
 	if !p.updatedAt.IsZero() {
 		q.add(column(p.updatedAt), p.UpdatedAt)
 	}
+	if len(p.keys) == 0 && !p.isGrouped() && p.latest() == nil && !p.hasCopies() {
+		// The state keeps its one row even while the join has none.
+		q.where = append(q.where, column(p.measures[0].name)+" > 0")
+	}
 	q.where = append(q.where, p.Having.Reduced().Conditions(scope)...)
 	q.qualify = qualify.Reduced().Conditions(scope)
 	return q.String()

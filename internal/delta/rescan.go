@@ -21,18 +21,12 @@ func (r *refresh) staleKeys(table dialect.Ident, condition string) dialect.Ident
 // rowsOf returns the source's current rows in the groups that stale lists, once each.
 func (r *refresh) rowsOf(stale dialect.Ident) rows {
 	rescan := r.rows(r.nearbyRows(stale), expr.Qualified)
-	inResult := r.Filter
-	for _, s := range r.Sources {
-		if !s.Left {
-			inResult = expr.And(inResult, s.On)
-		}
-	}
 	var on []string
 	for _, key := range r.keys {
 		value := key.expr
-		if value.Has(expr.Fallible) && inResult != nil {
+		if value.Has(expr.Fallible) {
 			// As a join key it could be computed for rows that the SELECT filters out.
-			value = onlyIf(inResult, value)
+			value = guarded(value, r.InResult().Conjuncts())
 		}
 		on = append(on, value.Operand(expr.Qualified)+" IS NOT DISTINCT FROM "+dot(stale, key.name))
 	}

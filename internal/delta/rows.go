@@ -82,7 +82,8 @@ func (r rows) grouped(keys []*expr.Expr, results []*expr.Expr) (query, expr.Scop
 	if picks := partsOf(func(e *expr.Expr) bool { return e.Extreme() != "" }, results...); len(picks) > 0 {
 		r = r.withExtremes(keys, picks, columnsOf(slices.Concat(keys, results)...))
 	}
-	return query{from: r.from, where: r.where, groupBy: keyList(keys, r.scope)}, r.scope
+	scope := r.scope.Grouped(expr.NewSet(keys...))
+	return query{from: r.from, where: r.where, groupBy: keyList(keys, scope)}, scope
 }
 
 func (r rows) withExtremes(keys, picks, columns []*expr.Expr) rows {

@@ -56,12 +56,13 @@ func (d *Definition) latest() *latest {
 	}
 
 	keys := expr.NewSet(window.Partition...)
-	l := &latest{keys: keys.List, order: window.OrderBy, filter: rest.Qualify}
+	var tieBreakers []expr.Order
 	for _, part := range partsOf(func(e *expr.Expr) bool { return e.IsColumn() || keys.Has(e) }, rest.results()...) {
 		if !keys.Has(part) {
-			l.order = expr.ThenBy(l.order, expr.Order{By: part, Desc: true})
+			tieBreakers = append(tieBreakers, expr.Order{By: part, Desc: true})
 		}
 	}
+	l := &latest{keys: keys.List, order: expr.ThenBy(window.OrderBy, tieBreakers...), filter: rest.Qualify}
 	for _, o := range l.order {
 		if !keys.Has(o.By) {
 			l.carried = append(l.carried, o.By)
@@ -115,15 +116,41 @@ func (d *Definition) published() ([]Output, *expr.Expr) {
 	if !d.hasWindows() {
 		return d.Outputs, nil
 	}
-	tieBreakers := slices.DeleteFunc(slices.Clone(d.Keys), func(e *expr.Expr) bool { return !varies(e) })
-	if !d.isGrouped() {
-		tieBreakers = columnsOf(d.results()...)
-	}
+	tieBreakers := d.tieBreakers()
 	outputs := slices.Clone(d.Outputs)
 	for i, o := range outputs {
 		outputs[i].Expr = o.Expr.WithTiesBroken(tieBreakers)
 	}
 	return outputs, d.Qualify.WithTiesBroken(tieBreakers)
+}
+
+// tieBreakers returns the order of rows that tie in a window: that of their
+// keys or, with none, the one that picks a latest row. A query that reads rows 1
+// and 2 of one numbering has the first from a stage of latest rows, and must
+// not get the same row twice.
+func (d *Definition) tieBreakers() []expr.Order {
+	var order []expr.Order
+	if d.isGrouped() {
+		for _, key := range d.Keys {
+			if varies(key) {
+				order = append(order, expr.Order{By: key})
+			}
+		}
+		return order
+	}
+	var partitions expr.Set
+	for _, window := range partsOf((*expr.Expr).IsWindow, d.results()...) {
+		for _, key := range window.Partition {
+			partitions.Add(key)
+		}
+	}
+	shown := partsOf(func(e *expr.Expr) bool { return e.IsColumn() || e.IsWindow() || partitions.Has(e) }, d.results()...)
+	for _, part := range slices.Concat(shown, columnsOf(d.results()...)) {
+		if varies(part) && !part.IsWindow() {
+			order = append(order, expr.Order{By: part, Desc: true})
+		}
+	}
+	return expr.ThenBy(nil, order...)
 }
 
 // retracts reports whether a row can leave the result of FROM. A LEFT JOIN

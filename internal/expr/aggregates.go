@@ -180,8 +180,15 @@ func (e *Expr) Reduced() *Expr {
 		case !part.IsAggregate() || part.op.aggregate.reduce == nil || !part.isSeparable():
 			return nil
 		}
+		// The input is put in afterwards, as two copies of it may be past the limits.
 		var c composer
-		return Must(c.result(part.op.aggregate.reduce(&c, part.Args[0])))
+		input := Column(Ref{}, part.Args[0].Type)
+		return Must(c.result(part.op.aggregate.reduce(&c, input))).Rewrite(func(e *Expr) *Expr {
+			if e == input {
+				return part.Args[0]
+			}
+			return nil
+		})
 	})
 }
 

@@ -169,6 +169,12 @@ func And(conditions ...*Expr) *Expr {
 	return seal(Expr{op: operators["AND"], Args: all, Type: boolean})
 }
 
+// OnlyIf returns e where the condition holds, and NULL elsewhere. Like [And],
+// it is not held to the limits that its parts have met.
+func (e *Expr) OnlyIf(condition *Expr) *Expr {
+	return seal(Expr{op: operators["CASE"], Args: []*Expr{condition, e, Null()}, Type: e.Type})
+}
+
 // Conjuncts returns the conditions that must all hold for e to. A nil e has none.
 func (e *Expr) Conjuncts() []*Expr {
 	switch {

@@ -1,6 +1,10 @@
 package expr
 
-import "github.com/firn/firn/dialect"
+import (
+	"slices"
+
+	"github.com/firn/firn/dialect"
+)
 
 func textFunctions() []*operator {
 	position := dialect.Decimal(9, 0)
@@ -24,8 +28,8 @@ func textFunctions() []*operator {
 		{name: "REPLACE", params: []class{text, text, text}, optional: 1},
 		{name: "SPLIT_PART", params: []class{text, text, number}},
 		{name: "MD5", synonyms: []string{"MD5_HEX"}, params: one},
-		{name: "REGEXP_SUBSTR", params: []class{text, text, number, number, text, number}, optional: 4, traits: Fallible},
-		{name: "REGEXP_REPLACE", params: []class{text, text, text, number, number, text}, optional: 4, traits: Fallible},
+		{name: "REGEXP_SUBSTR", params: []class{text, text, number, number, text, number}, optional: 4, mayFail: matchesByColumn},
+		{name: "REGEXP_REPLACE", params: []class{text, text, text, number, number, text}, optional: 4, mayFail: matchesByColumn},
 		{name: "UUID_STRING", traits: Random},
 
 		{name: "LENGTH", synonyms: []string{"LEN"}, params: one, result: returns(CountType)},
@@ -33,7 +37,7 @@ func textFunctions() []*operator {
 		{name: "CONTAINS", params: two, result: returns(boolean)},
 		{name: "STARTSWITH", params: two, result: returns(boolean)},
 		{name: "ENDSWITH", params: two, result: returns(boolean)},
-		{name: "REGEXP_LIKE", synonyms: []string{"RLIKE"}, params: []class{text, text, text}, optional: 1, result: returns(boolean), traits: Fallible},
+		{name: "REGEXP_LIKE", synonyms: []string{"RLIKE"}, params: []class{text, text, text}, optional: 1, result: returns(boolean), mayFail: matchesByColumn},
 	}
 	for _, op := range table {
 		op.strict = true
@@ -52,4 +56,9 @@ func expandConcat(args []*Expr) (*Expr, error) {
 		joined = c.call("||", joined, arg)
 	}
 	return c.result(joined)
+}
+
+// matchesByColumn reports whether a pattern or its options vary. Constant ones fail always or never.
+func matchesByColumn(e *Expr) bool {
+	return slices.ContainsFunc(e.Args[1:], func(arg *Expr) bool { return arg.Has(Columns | Aggregates) })
 }

@@ -82,7 +82,7 @@ func typed(e *Expr) *Expr {
 
 // WithTiesBroken returns e with the tie-breakers added to each window whose
 // result depends on the order of rows that tie.
-func (e *Expr) WithTiesBroken(tieBreakers []*Expr) *Expr {
+func (e *Expr) WithTiesBroken(tieBreakers []Order) *Expr {
 	return e.Rewrite(func(part *Expr) *Expr {
 		switch {
 		case !part.Has(Windows):
@@ -93,11 +93,8 @@ func (e *Expr) WithTiesBroken(tieBreakers []*Expr) *Expr {
 			return part
 		}
 		ordered, constant := *part, NewSet(part.Partition...)
-		for _, by := range tieBreakers {
-			if !constant.Has(by) {
-				ordered.OrderBy = ThenBy(ordered.OrderBy, Order{By: by})
-			}
-		}
+		varying := slices.DeleteFunc(slices.Clone(tieBreakers), func(o Order) bool { return constant.Has(o.By) })
+		ordered.OrderBy = ThenBy(ordered.OrderBy, varying...)
 		return seal(ordered)
 	})
 }

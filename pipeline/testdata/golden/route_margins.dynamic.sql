@@ -42,7 +42,7 @@ AS
     CAST(t.taken - COALESCE(o.spent, 0) AS NUMBER(23,2)) AS margin,
     CAST(AVG(t.taken - COALESCE(o.spent, 0)) OVER (
       PARTITION BY t.route_code
-      ORDER BY t.sailed_on NULLS LAST, t.taken NULLS LAST, o.spent NULLS LAST
+      ORDER BY t.sailed_on NULLS LAST, t.taken DESC NULLS LAST, o.spent DESC NULLS LAST
       ROWS BETWEEN 6 PRECEDING AND CURRENT ROW
     ) AS NUMBER(38,8)) AS margin_trend
   FROM route_margins__stage_takings AS t

@@ -376,7 +376,7 @@ AS
     CAST(taken - COALESCE(spent, 0) AS NUMBER(23,2)) AS margin,
     CAST(AVG(taken - COALESCE(spent, 0)) OVER (
       PARTITION BY route_code
-      ORDER BY sailed_on NULLS LAST, taken NULLS LAST, spent NULLS LAST
+      ORDER BY sailed_on NULLS LAST, taken DESC NULLS LAST, spent DESC NULLS LAST
       ROWS BETWEEN 6 PRECEDING AND CURRENT ROW
     ) AS NUMBER(38,8)) AS margin_trend
   FROM route_margins__firn1_state;

@@ -1,0 +1,61 @@
+package expr
+
+import (
+	"cmp"
+	"slices"
+)
+
+// An expression over a grouping key is valid only while the key can be made out
+// in it. Some keys blend into what holds them: a AND b into a longer AND,
+// x IS NULL under NOT into x IS NOT NULL, and one path into a longer one.
+
+func (e *Expr) isConnective() bool { return e.op.name == "AND" || e.op.name == "OR" }
+
+// Regrouped returns e with each AND and OR among keys set apart again wherever
+// a longer one took it in, outside aggregates.
+func (e *Expr) Regrouped(keys *Set) *Expr {
+	chains := slices.DeleteFunc(slices.Clone(keys.List), func(key *Expr) bool { return !key.isConnective() })
+	if len(chains) == 0 {
+		return e
+	}
+	slices.SortStableFunc(chains, func(a, b *Expr) int { return cmp.Compare(len(b.Args), len(a.Args)) })
+
+	var regroup func(*Expr) *Expr
+	regroup = func(part *Expr) *Expr {
+		switch {
+		case keys.Has(part) || part.IsAggregate():
+			return part
+		case !part.isConnective():
+			return nil
+		}
+		chain := Expr{op: part.op, Type: part.Type}
+		for rest := part.Args; len(rest) > 0; {
+			i := slices.IndexFunc(chains, func(key *Expr) bool {
+				return key.op == part.op && slices.EqualFunc(key.Args, rest[:min(len(rest), len(key.Args))], (*Expr).Equal)
+			})
+			if i >= 0 {
+				chain.Args, rest = append(chain.Args, chains[i]), rest[len(chains[i].Args):]
+			} else {
+				chain.Args, rest = append(chain.Args, rest[0].Rewrite(regroup)), rest[1:]
+			}
+		}
+		return seal(chain)
+	}
+	return e.Rewrite(regroup)
+}
+
+// Grouped returns s with parentheses round those keys that could blend.
+func (s Scope) Grouped(keys *Set) Scope {
+	return func(e *Expr) string {
+		blends := e.isConnective() || e.op.negation != "" || e.op.name == "GET"
+		if sql := s(e); sql != "" || !blends || !keys.Has(e) {
+			return sql
+		}
+		return "(" + e.SQL(func(part *Expr) string {
+			if part.Equal(e) {
+				return ""
+			}
+			return s.Grouped(keys)(part)
+		}) + ")"
+	}
+}

@@ -1,0 +1,56 @@
+package pipeline_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/firn/firn/internal/syntax"
+	"github.com/firn/firn/pipeline"
+)
+
+func TestAFilterKeepsRowsFromWhatWouldFailOnThemInAJoin(t *testing.T) {
+	t.Parallel()
+	const (
+		schema = "CREATE TABLE events (id INT, kind VARCHAR, ref VARCHAR, n INT); CREATE TABLE users (id INT, name VARCHAR, seats INT)"
+		byKind = "WITH e AS (SELECT ref::INT AS user_id, n FROM events WHERE kind = 'user') "
+		byForm = "WITH e AS (SELECT ref::INT AS user_id, n FROM events WHERE ref RLIKE '[0-9]+') "
+		totals = "SELECT name, MAX(n) AS top FROM "
+	)
+	for name, test := range map[string]struct {
+		query string
+		want  []string
+	}{
+		"cast in WHERE":     {totals + "events JOIN users USING (id) WHERE kind = 'user' AND ref::INT > 0 GROUP BY 1", []string{"ann|6"}},
+		"division in WHERE": {totals + "events JOIN users USING (id) WHERE seats <> 0 AND n / seats > 1 GROUP BY 1", []string{"ann|6"}},
+		"cast in ON":        {byKind + totals + "e JOIN users ON id = user_id GROUP BY 1", []string{"ann|6"}},
+		"pattern and cast":  {byForm + totals + "users JOIN e ON id = user_id AND user_id > 0 GROUP BY 1", []string{"ann|6"}},
+		"kept side":         {byKind + totals + "e LEFT JOIN users ON id = user_id GROUP BY 1", []string{"ann|6", "NULL|8"}},
+		"optional side":     {byForm + totals + "users LEFT JOIN e ON id = user_id AND user_id > 0 GROUP BY 1", []string{"ann|6", "bo|NULL"}},
+		"implied cast":      {totals + "events JOIN users ON users.id = ref WHERE kind = 'user' GROUP BY 1", []string{"ann|6"}},
+		"WHERE on padding":  {totals + "users LEFT JOIN events ON users.id = ref::INT AND kind = 'user' WHERE n IS NULL GROUP BY 1", []string{"bo|NULL"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			parseTwins(t, schema, test.query, byStream).
+				tick("INSERT INTO users VALUES (1, 'ann', 2)", "INSERT INTO events VALUES (2, 'guest', 'x', 7), (1, 'user', '1', 9)").
+				tick("INSERT INTO users VALUES (2, 'bo', 0)", "INSERT INTO events VALUES (3, 'user', '3', 8), (2, 'guest', 'y', 7)", "UPDATE events SET n = 6 WHERE id = 1").
+				hold(test.want...)
+		})
+	}
+}
+
+func TestExpressionsNearTheSizeLimitCompileToValidSQL(t *testing.T) {
+	t.Parallel()
+	list := func(n int) string {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = fmt.Sprint(i + 1)
+		}
+		return strings.Join(items, ",")
+	}
+	query := "SELECT 10 / k AS tenth, AVG(IFF(v IN (" + list(10_000) + "), v, 0)) AS mean, MAX(v) AS top FROM f WHERE k IN (" + list(19_995) + ") GROUP BY 1"
+	script := must(must(pipeline.Parse("result", star, query))(t).Compile(byStream))(t).SQL()
+	if _, err := syntax.ParseScript(script); err != nil {
+		t.Error(err)
+	}
+}
