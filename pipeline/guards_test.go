@@ -39,6 +39,14 @@ func TestAFilterKeepsRowsFromWhatWouldFailOnThemInAJoin(t *testing.T) {
 	}
 }
 
+func TestATestOfAVariantsTextGuardsACastInAJoin(t *testing.T) {
+	t.Parallel()
+	parseTwins(t, "CREATE TABLE events (doc VARIANT); CREATE TABLE users (id INT)", `WITH e AS (SELECT doc:ref::INT AS user_id FROM events WHERE doc:kind = 'user')
+		SELECT id, COUNT(*) AS n FROM users JOIN e ON id = user_id AND user_id > 0 GROUP BY 1`, byStream).
+		tick("INSERT INTO users VALUES (1)", `INSERT INTO events SELECT PARSE_JSON(column1) FROM VALUES ('{"kind": "user", "ref": 1}'), ('{"kind": "guest", "ref": "x"}')`).
+		hold("1|1")
+}
+
 func TestExpressionsNearTheSizeLimitCompileToValidSQL(t *testing.T) {
 	t.Parallel()
 	list := func(n int) string {

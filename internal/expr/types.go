@@ -152,9 +152,11 @@ func readsAs(from, to dialect.Type) bool {
 }
 
 // coerces reports whether a comparison converts a value, which may fail.
+// Any VARIANT can be read as text.
 func coerces(e *Expr) bool {
+	isText := func(t dialect.Type) bool { return t.Kind == dialect.Varchar || t.Kind == dialect.Variant }
 	for _, v := range e.Args[1:] {
-		if !v.IsNull() && !sameFamily(e.Args[0].Type, v.Type) {
+		if a, b := e.Args[0].Type, v.Type; !v.IsNull() && !sameFamily(a, b) && (!isText(a) || !isText(b)) {
 			return true
 		}
 	}
