@@ -18,7 +18,7 @@ const (
 	// linearGrowth is the most that ten times the input may cost, with room for noise and caches.
 	linearGrowth = 15
 	// steadyGrowth is how far the resident memory may wander without being said to grow.
-	steadyGrowth = 1.1
+	steadyGrowth = 1.05
 
 	steadyRows, steadyChanges = 100_000, 2_000
 )
@@ -156,7 +156,7 @@ func (b *bench) memory(ctx context.Context) error {
 		// The allocator holds and releases memory in waves, so single readings mislead.
 		early, late := median(readings[:5]), median(readings[5:])
 		b.report.note(fmt.Sprintf("`local`'s memory in the first and second half of %s refreshes", count(10*tenth)),
-			megabytes(early)+" and "+megabytes(late), "no growth, to 10%", float64(late) <= steadyGrowth*float64(early))
+			megabytes(early)+" and "+megabytes(late), "no growth, to 5%", float64(late) <= steadyGrowth*float64(early))
 		return nil
 	})
 }

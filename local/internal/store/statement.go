@@ -23,6 +23,7 @@ type statement struct {
 
 // prepared hands use a statement of the writer, and the values of its placeholders.
 func (s *Store) prepared(ctx context.Context, query string, use func(*sql.Stmt, []any) error) error {
+	s.unpurged++
 	text, values := translate.Parameters(query)
 	st := statement{text: text}
 	var err error

@@ -36,6 +36,7 @@ type Store struct {
 	writer     *sql.Conn
 	names      int
 	statements []statement // least lately used first
+	unpurged   int         // statements run since [Store.purge] last acted
 	profiling  bool
 	scans      []Scan
 }

@@ -20,6 +20,9 @@ func (t *Table) direct(w Write) bool { return w.Txn == nil && t.log == nil }
 
 // tidy frees memory before a write.
 func (t *Table) tidy(ctx context.Context) error {
+	if err := t.store.purge(ctx); err != nil {
+		return err
+	}
 	if err := t.sweep(ctx); err != nil {
 		return err
 	}
