@@ -18,7 +18,7 @@ const (
 	// breakEvenShare is for changes that lie together in time, and so touch few groups.
 	breakEvenShare = 0.40
 	// scatteredBreakEvenShare is for updates all over the table.
-	scatteredBreakEvenShare = 0.05
+	scatteredBreakEvenShare = 0.04
 )
 
 const (

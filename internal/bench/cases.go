@@ -86,7 +86,7 @@ func (b *bench) hugeGroups(ctx context.Context) error {
 	if results, err = customersBy(fmt.Sprintf("MOD(store_id, %d)", countries), byCountedValues); err != nil {
 		return err
 	}
-	b.report.compare("`CountValues` when customers buy in every group", results[1], "recompute", results[0], goal{})
+	b.report.compare("`CountValues` when customers buy in every group", results[1], "recompute", results[0], fasterBy(5))
 	return nil
 }
 

@@ -72,7 +72,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.SetOutput(stderr)
 	flags.IntVar(&b.rows, "rows", 10_000_000, "orders in the source; the large case has ten times as many")
 	flags.IntVar(&b.changes, "changes", 20_000, "rows changed before each refresh")
-	flags.IntVar(&b.rounds, "rounds", 9, "timed rounds, after one to warm up")
+	flags.IntVar(&b.rounds, "rounds", 21, "timed rounds, after one to warm up")
 	flags.IntVar(&b.refreshes, "refreshes", 1000, "refreshes in the memory case")
 	flags.BoolVar(&b.profile, "profile", false, "print the profile of every case, not only of those that miss their goal")
 	only := flags.String("only", ".*", "run the cases whose whole name matches this `regexp`: "+caseNames())
