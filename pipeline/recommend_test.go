@@ -34,7 +34,7 @@ func TestRecommend(t *testing.T) {
 		"control":                {func(a *Answers) { a.NeedsMergeControl = true }, hourlyTask, "times that you choose"},
 		"a need beats the team":  {func(a *Answers) { a.NeedsCalls, a.TeamSize = true, 1 }, hourlyTask, "Monitor"},
 		"lag under a minute":     {func(a *Answers) { a.Lag = 30500 * time.Millisecond }, StreamTask{Warehouse: "wh", Every: 30 * time.Second}, "a minute at least"},
-		"lag of a month":         {func(a *Answers) { a.Lag = 720 * time.Hour }, DynamicTable{Warehouse: "wh", TargetLag: 24 * time.Hour}, "retention"},
+		"lag of a month":         {func(a *Answers) { a.Lag, a.ChangesPerHour = 720*time.Hour, 100 }, DynamicTable{Warehouse: "wh", TargetLag: 24 * time.Hour}, "retention"},
 		"no changes":             {func(a *Answers) { a.ChangesPerHour = 0 }, hourlyTable, "reads no rows"},
 		"just below break-even":  {func(a *Answers) { a.ChangesPerHour = breakEvenShare*rows - 1 }, adaptiveTable, "pays if the changes lie together"},
 		"pays however scattered": {func(a *Answers) { a.ChangesPerHour = scatteredBreakEvenShare*rows - 1 }, hourlyTable, "1 in"},
