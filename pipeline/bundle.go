@@ -41,19 +41,11 @@ func (p *Pipeline) Compile(s Strategy) (*Bundle, error) {
 }
 
 func settingsOf(s Strategy, faults *fault.List) (settings deploy.Settings, ok bool) {
-	switch s := s.(type) {
+	switch s := byValue(s).(type) {
 	case DynamicTable:
 		return s.settings(faults), true
 	case StreamTask:
 		return s.settings(faults), true
-	case *DynamicTable:
-		if s != nil {
-			return s.settings(faults), true
-		}
-	case *StreamTask:
-		if s != nil {
-			return s.settings(faults), true
-		}
 	}
 	return settings, false
 }

@@ -77,23 +77,6 @@ func (p *Pipeline) Explain(s Strategy) (*Explanation, error) {
 	return explanation, nil
 }
 
-// byValue returns the strategy that s is or points to.
-func byValue(s Strategy) Strategy {
-	switch s := s.(type) {
-	case *DynamicTable:
-		if s != nil {
-			return *s
-		}
-	case *StreamTask:
-		if s != nil {
-			return *s
-		}
-	default:
-		return s
-	}
-	return nil
-}
-
 var rescanPhrases = map[Rescan]string{
 	RescanNever:     "never reads the source",
 	RescanOnRetreat: "may read the source after a delete or an update",

@@ -108,6 +108,23 @@ type StreamTask struct {
 func (DynamicTable) isStrategy() {}
 func (StreamTask) isStrategy()   {}
 
+// byValue returns the strategy that s is or points to.
+func byValue(s Strategy) Strategy {
+	switch s := s.(type) {
+	case *DynamicTable:
+		if s != nil {
+			return *s
+		}
+	case *StreamTask:
+		if s != nil {
+			return *s
+		}
+	default:
+		return s
+	}
+	return nil
+}
+
 // NeverSuspend is the [StreamTask.SuspendAfterFailures] that keeps a failing task running.
 const NeverSuspend = -1
 

@@ -69,20 +69,12 @@ type monitorJSON struct {
 }
 
 func encodeStrategy(s Strategy) (strategyJSON, error) {
-	switch s := s.(type) {
+	switch s := byValue(s).(type) {
 	case DynamicTable:
 		table, err := encodeDynamicTable(s)
 		return strategyJSON{DynamicTable: table}, err
 	case StreamTask:
 		return strategyJSON{StreamTask: encodeStreamTask(s)}, nil
-	case *DynamicTable:
-		if s != nil {
-			return encodeStrategy(*s)
-		}
-	case *StreamTask:
-		if s != nil {
-			return encodeStrategy(*s)
-		}
 	}
 	return strategyJSON{}, errors.New("strategy: it is neither a DynamicTable nor a StreamTask")
 }
