@@ -13,6 +13,7 @@ import (
 	"github.com/snowflakedb/gosnowflake/v2"
 
 	"github.com/firn/firn/dialect"
+	"github.com/firn/firn/internal/testkit"
 	"github.com/firn/firn/local"
 )
 
@@ -34,7 +35,7 @@ func everywhere(t *testing.T, test func(s *schema)) {
 	throughDriver(t, test)
 	if os.Getenv(accountVariable) == "" {
 		t.Run("local", func(t *testing.T) {
-			engine := openEngine(t)
+			engine := testkit.Open(t).Engine
 			test(&schema{T: t, db: engine.DB(), warehouse: "wh", engine: engine})
 		})
 	}
@@ -48,7 +49,7 @@ func throughDriver(t *testing.T, test func(s *schema)) {
 		return
 	}
 	t.Run("driver", func(t *testing.T) {
-		engine := openEngine(t)
+		engine := testkit.Open(t).Engine
 		s := scratchSchema(t, serve(t, engine))
 		s.engine = engine
 		test(s)
@@ -69,20 +70,6 @@ func onAccount(t *testing.T, test func(s *schema)) {
 		t.Skipf("needs a Snowflake account; set %s", accountVariable)
 	}
 	everywhere(t, test)
-}
-
-func openEngine(t *testing.T) *local.Engine {
-	t.Helper()
-	engine, err := local.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := engine.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return engine
 }
 
 // serve puts engine on a loopback port and returns its DSN.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/snowflakedb/gosnowflake/v2"
 
+	"github.com/firn/firn/internal/testkit"
 	"github.com/firn/firn/local"
 	"github.com/firn/firn/pipeline"
 )
@@ -165,7 +166,7 @@ func TestConnectingWithAKeyPair(t *testing.T) {
 	s.must(err)
 	der, err := x509.MarshalPKCS8PrivateKey(key)
 	s.must(err)
-	address := parseDSN(t, serve(t, openEngine(t)))
+	address := parseDSN(t, serve(t, testkit.Open(t).Engine))
 
 	home := t.TempDir()
 	t.Setenv("SNOWFLAKE_HOME", home)
