@@ -5,18 +5,6 @@ package syntax
 // of a view or the body of a task. A nil node is skipped.
 func Inspect(node Node, visit func(Node) bool) { inspector(visit).node(node) }
 
-// Binds returns the placeholders that [Inspect] finds under node.
-func Binds(node Node) []*Bind {
-	var binds []*Bind
-	Inspect(node, func(n Node) bool {
-		if bind, ok := n.(*Bind); ok {
-			binds = append(binds, bind)
-		}
-		return true
-	})
-	return binds
-}
-
 type inspector func(Node) bool
 
 func (in inspector) node(node Node) {

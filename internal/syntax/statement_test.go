@@ -66,7 +66,7 @@ func TestScriptsSplitOnlyBetweenStatements(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatal(diff)
 	}
-	if n := syntax.Binds(script[3].Statement)[0].Number; n != 1 {
+	if n := bindsIn(script[3].Statement)[0].Number; n != 1 {
 		t.Errorf("the first bind of the last statement has the number %d", n)
 	}
 }
@@ -88,7 +88,7 @@ func TestInspectReachesEveryExpression(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got, want []int
-		for _, bind := range syntax.Binds(statement) {
+		for _, bind := range bindsIn(statement) {
 			got = append(got, bind.Number)
 		}
 		for i := range strings.Count(text, "?") {
@@ -114,4 +114,14 @@ func ExampleInspect() {
 		return !call
 	})
 	// Output: k paid k
+}
+
+func bindsIn(node syntax.Node) (binds []*syntax.Bind) {
+	syntax.Inspect(node, func(n syntax.Node) bool {
+		if bind, ok := n.(*syntax.Bind); ok {
+			binds = append(binds, bind)
+		}
+		return true
+	})
+	return binds
 }

@@ -23,9 +23,6 @@ func (x *Txn) pending(t *Table) *stage {
 	return x.stages[t]
 }
 
-// Wrote reports whether the transaction holds changes to t.
-func (x *Txn) Wrote(t *Table) bool { return x.pending(t) != nil }
-
 // open returns the stage that collects the changes to t.
 func (x *Txn) open(ctx context.Context, t *Table) (*stage, error) {
 	if st := x.stages[t]; st != nil {
